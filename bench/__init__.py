@@ -1,0 +1,1 @@
+"""Train value-based agents and store what they did."""

@@ -1,0 +1,3 @@
+# @package _global_
+algo: { name: c51, agent: dqn }
+head: { name: categorical }

@@ -1,0 +1,3 @@
+# @package _global_
+# Your own agent: see docs/extending.md.
+algo: { name: custom, agent: custom }

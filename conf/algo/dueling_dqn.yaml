@@ -1,0 +1,4 @@
+# @package _global_
+algo: { name: dueling_dqn, agent: dqn }
+double: true
+dueling: true

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /family: tabular
+
+algo: { name: q_learning, agent: q_learning }

@@ -1,0 +1,3 @@
+# @package _global_
+algo: { name: qr_dqn, agent: dqn }
+head: { name: quantile }

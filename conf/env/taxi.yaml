@@ -1,0 +1,10 @@
+# @package _global_
+defaults: [gym, _self_]
+
+env:
+  name: taxi
+  id: Taxi-v4
+  independent_episodes: true
+  max_steps: 200
+  has_goal: true
+head: { v_min: -100.0, v_max: 20.0 }

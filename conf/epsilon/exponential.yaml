@@ -1,0 +1,2 @@
+name: exponential
+start: 1.0

@@ -1,0 +1,2 @@
+name: linear
+start: 1.0

@@ -1,0 +1,2 @@
+name: multiplicative
+start: 1.0

@@ -1,0 +1,3 @@
+# @package _global_
+# Networks run on the values in config.yaml.
+{}

@@ -1,0 +1,2 @@
+# @package _global_
+algo: { lr: 2.0e-3, lr_decay: 1.0, train_every: 4 }
