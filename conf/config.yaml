@@ -82,3 +82,12 @@ log: { every: null, points: 50 }
 seed: 0
 env_seed: ${seed}
 agent_seed: ${seed}
+
+# The study as a whole. docs/sweeps.md explains these, and the keys of an experiment file.
+out: null # outputs/<experiment>, or else outputs/<environments>
+workers: null # all usable cores
+dry_run: false
+tensorboard: false
+checkpoint:
+  seconds: 60 # between a run's checkpoints
+  share: 0.01 # of its time at most, so that large checkpoints are rarer
