@@ -1,0 +1,1 @@
+"""Timings of qbench beside its peers: `python -m speed`."""
