@@ -12,6 +12,9 @@ defaults:
   - target: null
   - head: null
   - experiment: null
+  - override hydra/help: bench
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
 
 algo:
   name: ???
@@ -91,3 +94,8 @@ tensorboard: false
 checkpoint:
   seconds: 60 # between a run's checkpoints
   share: 0.01 # of its time at most, so that large checkpoints are rarer
+
+hydra:
+  job: { name: bench, chdir: false }
+  output_subdir: null # each run stores its own configuration
+  sweep: { subdir: "" }

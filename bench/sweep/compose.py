@@ -67,6 +67,9 @@ class Request:
         for _, baseline, _ in leaves:
             if baseline and baseline not in names:
                 raise InputError(f"No arm is named {baseline!r}.{nearest(baseline, names)}")
+        tune = self.options.tune
+        if tune and not any(tune in axes for _, _, axes in leaves):
+            raise InputError(f"tune={tune} names a key that is not swept.")
         covered = {env for _, _, axes in leaves for env in axes.get("env", [])}
         for env in self.typed.get("env", []):
             if env not in covered:
@@ -78,6 +81,9 @@ class Request:
     ) -> Iterator[tuple[str | None, str | None, Axes]]:
         """The name, baseline and axes of each innermost arm, on each of its environments."""
         own = stack(self._parse(block.overrides), self._sweep(block.sweep))
+        for key in own:
+            if key.split(".")[0] in ("experiment", *OPTION_KEYS):
+                raise InputError(f"{key} belongs to the whole study, not in overrides or sweep.")
         axes, baseline = stack(inherited, own), block.baseline or baseline
         own_env |= "env" in own and block is not self.options
         for arm in block.arms:

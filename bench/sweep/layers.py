@@ -47,6 +47,7 @@ class Layers:
         self.config_dir = config_dir
         self.loader = ConfigLoaderImpl(search_path)
         self._repository = CachingConfigRepository(self.loader.repository)
+        self._registered = False
         self._trees: dict[tuple[str, ...], Tree] = {}
 
     def tree(self, values: dict[str, Any]) -> Tree:
@@ -69,16 +70,34 @@ class Layers:
         return self._repository.get_group_options(group)
 
     def _option(self, group: str, value: Any) -> str:
-        name = {"true": "on", "false": "off"}.get(str(value).lower(), str(value))
+        name = _on_off(value)
+        own = self.config_dir / group / f"{name}.yaml" if self.config_dir else None
+        if own and own.exists() and (CONF / group / own.name).exists():
+            raise InputError(f"{own} has the name of a shipped file, which hides it. Rename it.")
         if group == "experiment" and name.endswith((".yaml", ".yml")):
-            with one_line(name):
-                ConfigStore.instance().store("file", OmegaConf.load(name), group, "_global_")
-            return "file"
+            return self._register(Path(name))
+        if group == "experiment" and own and own.exists():
+            return self._register(own)
         if not self._repository.config_exists(f"{group}/{name}"):
             options = self.options(group)
             hint = nearest(name.lower(), options)
             raise InputError(f"Unknown {group}={value}.{hint} Choose from {', '.join(options)}.")
         return name
+
+    def _register(self, path: Path) -> str:
+        """Offer Hydra a user's experiment, which may lie anywhere and say `off` without quotes."""
+        if not self._registered:
+            with one_line(str(path)):
+                tree = OmegaConf.to_container(OmegaConf.load(path))
+                if not isinstance(tree, dict):
+                    raise ValueError("It should hold keys, such as arms.")
+            for default in tree.get("defaults") or []:
+                if isinstance(default, dict):
+                    default |= {k: _on_off(v) for k, v in default.items() if isinstance(v, bool)}
+            ConfigStore.instance().store("own", tree, "experiment", "_global_")
+            self._repository = CachingConfigRepository(self.loader.repository)
+            self._registered = True
+        return "own"
 
     def _files(self, choices: tuple[str, ...]) -> Iterator[Tree]:
         overrides = OverridesParser.create().parse_overrides(list(choices))
@@ -86,16 +105,9 @@ class Layers:
             found = create_defaults_list(self._repository, "config", overrides, True, False)
         for default in found.defaults:
             if default.config_path and not default.config_path.startswith("hydra/"):
-                layer = _nested(default.package or "", self._file(default.config_path))
-                if "experiment" in layer:
-                    header = "# @package _global_"
-                    raise InputError(f"Begin {default.config_path}.yaml with the line {header}")
-                yield layer
+                yield _nested(default.package or "", self._file(default.config_path))
 
     def _file(self, name: str) -> Any:
-        folders = (CONF, self.config_dir or CONF / "none")
-        if name != "config" and all((folder / f"{name}.yaml").exists() for folder in folders):
-            raise InputError(f"{folders[1] / name}.yaml has the name of a shipped file. Rename it.")
         with one_line(name):
             loaded = self._repository.load_config(name)
         return OmegaConf.to_container(loaded.config) if loaded else {}
@@ -109,8 +121,12 @@ class Layers:
                     raise InputError(f"Choose {key} in a file with: overrides: [{key}={value}]")
                 layer[key] = self._file(f"{key}/{self._option(key, value)}")
             elif key in SWITCHES and isinstance(value.get("name"), bool):  # YAML's bare on and off
-                layer[key] = value | {"name": self._option(key, value["name"])}
+                layer[key] = value | {"name": _on_off(value["name"])}
         return _merged(tree, layer)
+
+
+def _on_off(value: Any) -> str:
+    return {"true": "on", "false": "off"}.get(str(value).lower(), str(value))
 
 
 def _nested(key: str, value: Any) -> Any:

@@ -41,13 +41,14 @@ def nearest(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {matches[0]}?" if matches else ""
 
 
-def _dotted(location: tuple[int | str, ...], node: Any) -> str:
+def _dotted(location: tuple[Any, ...], node: Any) -> str:
     """Pydantic's location, without the names of union members that it puts among the keys."""
     keys = []
-    for depth, part in enumerate(location):
-        if (isinstance(node, dict) and part in node) or (isinstance(node, list) and type(part) is int):
-            keys.append(str(part))
+    for depth, part in enumerate(location, 1):
+        try:
             node = node[part]
-        elif isinstance(node, dict) and depth == len(location) - 1:
-            keys.append(str(part))
+        except (LookupError, TypeError):
+            if not isinstance(node, dict) or depth < len(location):
+                continue
+        keys.append(str(part))
     return ".".join(keys)
