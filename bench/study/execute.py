@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from zipfile import BadZipFile
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from bench import store
 from bench.errors import InputError, NotRestorable
@@ -26,16 +27,16 @@ class Executor:
 
     def execute(self, task: Task) -> str:
         """Returns `done`, `stopped`, or `busy` while another command has the run."""
-        lock = self.terms.out / store.WORKING / f"{task.run_id}.lock"
+        lock = task.lock(self.terms.out)
         with ExitStack() as held:
             try:
-                held.enter_context(FileLock(lock, timeout=0.1))
+                held.enter_context(lock)
             except Timeout:
                 return "busy"
             if not (self.terms.out / store.RUNS / task.run_id).exists() and not self._train(task):
                 return "stopped"
         # Safe only now: whoever takes a lock on this run next will find it finished.
-        lock.unlink(missing_ok=True)
+        Path(lock.lock_file).unlink(missing_ok=True)
         return "done"
 
     def _train(self, task: Task) -> bool:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from bench import store
 from bench.spec import RunSpec
 from bench.study.provenance import provenance
@@ -41,11 +43,16 @@ class Task:
             "provenance": provenance(),
         }
 
+    def lock(self, out: Path) -> FileLock:
+        """The system releases it when its holder dies."""
+        return FileLock(out / store.WORKING / f"{self.run_id}.lock", timeout=0.1)
+
     def partial(self, out: Path) -> Path:
         return out / store.PARTIAL / self.run_id
 
     def record_failure(self, out: Path, error: str, traceback: str) -> None:
         failed = {**self.record(), "status": "failed", "error": error}
-        store.write_record(self.partial(out) / store.RECORD, failed)
-        with store.replacing(self.partial(out) / store.TRACEBACK) as file:
-            file.write(traceback.encode(errors="replace"))
+        with self.lock(out):
+            store.write_record(self.partial(out) / store.RECORD, failed)
+            with store.replacing(self.partial(out) / store.TRACEBACK) as file:
+                file.write(traceback.encode(errors="replace"))

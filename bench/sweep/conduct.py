@@ -3,7 +3,6 @@
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
-from uuid import uuid4
 
 from bench import store
 from bench.errors import InputError
@@ -53,9 +52,8 @@ def _invocations(plan: Plan) -> list[dict[str, Any]]:
 def _record(plan: Plan, invocation: dict[str, Any], earlier: list[dict[str, Any]]) -> None:
     if not plan.missing and earlier and invocation.items() <= earlier[-1].items():
         return
-    created = store.now()
-    path = plan.out / store.INVOCATIONS / f"{created[:26].replace(':', '')}-{uuid4().hex[:6]}.json"
+    path = plan.out / store.INVOCATIONS / f"{plan.name}.json"
     try:
-        store.write_record(path, {"created": created, **invocation})
+        store.write_record(path, {"created": plan.created, **invocation})
     except OSError as error:
         raise InputError(f"Cannot write to out={plan.out}: {error.strerror}.") from None

@@ -8,7 +8,6 @@ import threading
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import joblib
@@ -42,10 +41,11 @@ class Launch:
         checkpoint = options.checkpoint
         self.terms = Terms(out, checkpoint.seconds, checkpoint.share, options.tensorboard)
         self.hydra = Hydra("bench", request.layers.loader)
-        folder = QuotedString(str(out / "hydra").replace("${", r"\${"), Quote.single).with_quotes()
+        self.folder = out / "hydra" / plan.name
+        quoted = QuotedString(str(self.folder).replace("${", r"\${"), Quote.single).with_quotes()
         self.overrides = [
             *request.layers.choices({"experiment": request.experiment}),
-            f"hydra.sweep.dir={folder}",
+            f"hydra.sweep.dir={quoted}",
             *request.hydra_overrides,
         ]
         with one_line(" ".join(request.hydra_overrides) or "Hydra's configuration"):
@@ -61,19 +61,23 @@ class Launch:
         if self.is_local:
             self._sweep(lambda _: run_tasks(self.tasks, self.terms, self.workers, display.hear), 1)
             return
-        (self.terms.out / "hydra").mkdir(exist_ok=True)
-        folder = Path(mkdtemp(prefix="jobs-", dir=self.terms.out / "hydra"))
+        self.folder.mkdir(parents=True)
         for number in range(self.workers):
             job = Job(self.terms, self.tasks[number :: self.workers])
-            (folder / f"{number}.json").write_bytes(TypeAdapter(Job).dump_json(job, by_alias=True))
+            (self.folder / f"{number}.json").write_bytes(TypeAdapter(Job).dump_json(job))
         ended = threading.Event()
-        threading.Thread(target=self._watch, args=(display, ended), daemon=True).start()
+        watcher = threading.Thread(target=self._watch, args=(display, ended))
+        watcher.start()
         try:
-            self._sweep(partial(_run_job, folder), self.workers)
+            self._sweep(partial(_run_job, self.folder), self.workers)
+            for message in self.folder.rglob("*.pkl"):  # how submitit spoke to its jobs
+                message.unlink()
         except Exception as error:  # each launcher has its own, for a job that was lost or refused
-            display.say(f"The launcher failed: {str(error).strip().splitlines()[0]}")
+            reason = str(error).strip().partition("\n")[0]
+            display.say(f"The launcher failed: {reason} Its logs are in {self.folder}")
         finally:
             ended.set()
+            watcher.join()
 
     def _sweep(self, function: Any, jobs: int) -> None:
         overrides = [*self.overrides, "hydra.sweeper.params=null", f"+job=range({jobs})"]
@@ -81,7 +85,8 @@ class Launch:
 
     def _watch(self, display: Display, ended: threading.Event) -> None:
         wanted = {task.run_id for task in self.tasks}
-        while not ended.wait(POLL_SECONDS):
+        while not ended.is_set():
+            ended.wait(POLL_SECONDS)
             display.show(len(wanted & store.stored_ids(self.terms.out)))
 
 

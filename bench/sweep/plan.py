@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from bench import store
 from bench.run import prepare
@@ -36,8 +37,10 @@ class Plan:
         for arm in arms:
             self._add(arm)
         envs = "+".join(dict.fromkeys(arm.spec.env.name for arm in self.arms))
-        name = re.sub(r"[^\w+.-]", "_", self.experiment or envs)[:100]
-        self.out = Path(request.options.out or Path("outputs", name)).expanduser()
+        folder = re.sub(r"[^\w+.-]", "_", self.experiment or envs)[:100]
+        self.out = Path(request.options.out or Path("outputs", folder)).expanduser()
+        self.created = store.now()
+        self.name = f"{self.created[:26].replace(':', '')}-{uuid4().hex[:6]}"
         self.finished = store.stored_ids(self.out)
         # Seed by seed, so that a study in progress has some of every arm.
         rounds = zip_longest(*(arm.tasks for arm in self.arms))
