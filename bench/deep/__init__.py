@@ -1,0 +1,1 @@
+"""DQN and its family: one agent, whose variants are switches."""

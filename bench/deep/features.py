@@ -1,0 +1,49 @@
+"""What a network is shown of an observation."""
+
+import numpy as np
+
+from bench.compiled import Part
+from bench.envs.space import Space
+from bench.errors import InputError
+
+
+class Features(Part):
+    """Discrete dimensions become one-hot. Continuous ones may be scaled to about [−1, 1]."""
+
+    def __init__(self, space: Space, rows: int, normalize: bool) -> None:
+        self.sizes = space.sizes
+        self.centres = np.zeros(space.size, np.float32)
+        self.scales = np.ones(space.size, np.float32)
+        self.is_identity = not (normalize or space.sizes.any())
+        if normalize:
+            if not np.isfinite(space.high - space.low).all():
+                raise InputError("net.normalize needs finite bounds. Give env.low and env.high.")
+            self.centres[:] = (space.high + space.low) / 2
+            self.scales[:] = 2 / (space.high - space.low)
+        self.inputs = np.zeros((rows, *space.input_shape), np.float32)
+
+    def of(self, observations: np.ndarray) -> np.ndarray:
+        """Valid until the next call."""
+        if self.is_identity:
+            return observations
+        inputs = self.inputs[: len(observations)]
+        for row in range(len(observations)):
+            column = 0
+            for dimension, size in enumerate(self.sizes):
+                x = observations[row, dimension]
+                if size:
+                    one_hot = inputs[row, column : column + size]
+                    for i in range(size):
+                        one_hot[i] = 0
+                    one_hot[int(x)] = 1
+                else:
+                    inputs[row, column] = (x - self.centres[dimension]) * self.scales[dimension]
+                column += max(size, 1)
+        return inputs
+
+
+class Pixels(Part):
+    """Images stay bytes until they reach the network's device."""
+
+    def of(self, observations: np.ndarray) -> np.ndarray:
+        return observations
