@@ -71,8 +71,9 @@ def _others(
     }
     for name, (old, new) in pairs.items():
         for key in sorted((old.keys() | new.keys()) - {"train_seconds"}):
-            was, now = (np.asarray(side.get(key), dtype=float) for side in (old, new))
-            if not np.array_equal(was, now, equal_nan=True):
+            try:
+                np.testing.assert_equal(old.get(key), new.get(key))  # to which NaN equals NaN
+            except AssertionError:
                 yield f"the tables agree, but {key} in {name} does not"
 
 

@@ -1,6 +1,7 @@
 """The runs that a request comes to, and which of them its study still lacks."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -48,7 +49,8 @@ class Plan:
         self.missing = [task for task in self.tasks if task.run_id not in self.finished]
 
     def _add(self, arm: Arm) -> None:
-        spec = prepare(arm.spec)
+        with warnings.catch_warnings(record=True):  # they would bury an error; workers show them
+            spec = prepare(arm.spec)
         code = fingerprint(spec)
         settings = {k: v for k, v in spec.settings().items() if k not in store.SEED_KEYS}
         swept = [f"{key}={value}" for key, value in arm.swept.items() if key in settings]
