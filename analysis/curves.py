@@ -85,9 +85,9 @@ def scored(study: Study, threshold: float | None = None) -> pd.DataFrame:
         auc=_area(greedy, runs),
         train_return=last.groupby("run_id")["episode_return"].mean().reindex(runs.index),
         threshold=goal,
-        steps_to_threshold=reached.reindex(runs.index, fill_value=np.inf).where(
-            goal.notna() & best.notna()
-        ),
+        steps_to_threshold=reached.reindex(runs.index)
+        .fillna(np.inf)
+        .where(goal.notna() & best.notna()),
         collapsed=(best - runs["final_return"] > span / 2).astype(float).where(best.notna()),
         blown_up=(largest > BLOWN_UP * runs["value_bound"]) & (runs["value_bound"] > 0),
     ).reset_index()

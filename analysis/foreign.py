@@ -151,7 +151,7 @@ def _refuse(path: Path, rows: pd.DataFrame, column: str, wrong: pd.Series, why: 
 def _imported(
     path: Path, settings: Settings, tables: dict[str, pd.DataFrame], clock: str | None = "step"
 ) -> Run:
-    steps = max(int(table["step"].max()) for table in tables.values())
+    steps = int(tables["episodes" if "episodes" in tables else "evals"]["step"].max())
     results: dict[str, Any] = {"steps": steps, "clock": clock}
     if "episodes" in tables:
         results["episodes"] = len(tables["episodes"])

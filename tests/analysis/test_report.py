@@ -1,0 +1,130 @@
+import json
+import re
+import shutil
+import subprocess
+
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import analysis
+from analysis import figures, plots
+from analysis.__main__ import main
+from analysis.results import Options, Results
+
+HOSTILE = ["<b>50%_&</b>", "=1+1", r"_$\oops$ ../x"]
+
+
+@pytest.fixture(scope="module")
+def report(shared_studio):
+    studio = shared_studio
+    for index, name in enumerate(HOSTILE):
+        folders = studio.arm([10 * index, 30, 50 + index, None], {"n_step": index + 1}, name=name)
+    studio.arm([1], {"n_step": 1}, seeds=[9], status="failed")
+    (folders[0] / "evals.parquet").write_bytes(b"torn")
+    assert main([str(studio.invoke(experiment="<i>x</i>", question="Why?"))]) == 0
+    return studio.path / "report"
+
+
+def test_the_report_has_its_tables_and_each_figure_twice(report):
+    summary = pd.read_csv(report / "summary.csv")
+    assert list(summary.columns[:6]) == ["env", "arm", "n", "mean", "low", "high"]
+    assert summary[["n", "failed", "missing", "damaged"]].sum().tolist() == [8, 1, 3, 1]
+    kinds = "greedy_return training_return scores differences sensitivity_n_step q_values"
+    expected = {f"{kind}_cartpole" for kind in [*kinds.split(), "overestimation"]}
+    for suffix in ("png", "pdf"):
+        assert {path.stem for path in report.glob(f"figures/*.{suffix}")} == expected
+
+
+def test_an_arms_name_stays_text(report):
+    page = (report / "index.html").read_text()
+    assert "&lt;b&gt;50%_&amp;&lt;/b&gt;" in page and not re.search("<[bi]>", page)
+    assert list(pd.read_csv(report / "summary.csv")["arm"]) == [HOSTILE[0], "'=1+1", HOSTILE[2]]
+    assert r"\textless{}b\textgreater{}50\%\_\&" in (report / "summary.tex").read_text()
+    assert r"\<b\>50%\_\&\</b\>" in (report / "summary.md").read_text()
+
+
+def test_the_page_names_what_went_wrong_and_how_to_repeat_it(report):
+    page = (report / "index.html").read_text()
+    damaged = analysis.load(report.parent).problems.query("kind == 'damaged'")["where"].item()
+    for text in (damaged, "no gravity", "python -m bench -m seed=0,1", "4,610", "in progress"):
+        assert text in page
+
+
+def test_the_same_runs_give_the_same_files_and_old_figures_go(report, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures" / "captions.json").write_text('{"old": ""}')
+    for name in ("old.png", "mine.png"):
+        (tmp_path / "figures" / name).touch()
+    main([str(report.parent), "--out", str(tmp_path)])
+    (tmp_path / "figures" / "mine.png").unlink()
+    first, second = (
+        {path.name: path.read_bytes() for path in folder.rglob("*.*") if path.suffix != ".html"}
+        for folder in (report, tmp_path)
+    )
+    assert first == second
+
+
+def test_legends_cover_nothing_and_stay_in_the_figure(report):
+    results = Results(analysis.load(report.parent), Options())
+    with mpl.rc_context(figures.THEME):
+        figure = next(figures.plates(results)).figure
+        figure.draw_without_rendering()
+    [ax] = figure.axes
+    assert [text.get_text().replace(r"\$", "$") for text in ax.get_legend().texts] == HOSTILE
+    box = ax.get_legend().get_window_extent()
+    assert 0 <= box.y0 < box.y1 <= ax.xaxis.label.get_window_extent().y0
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+
+
+def test_an_arm_keeps_its_colour_when_drawn_alone(report):
+    evals = analysis.load(report.parent).joined("evals")
+    together, alone = Figure().subplots(2)
+    plots.curve(evals, "episode_return", together)
+    plots.curve(evals[evals["arm"] == "=1+1"], "episode_return", alone)
+    assert alone.lines[0].get_color() == together.lines[1].get_color() != plots.COLOURS[0]
+
+
+def test_a_sweep_with_no_finished_run_has_a_report(studio):
+    studio.arm([None, None])
+    studio.arm([1], {"double": True}, status="interrupted")
+    assert main([str(studio.invoke(tune="double"))]) == 0
+    assert "No run has a score yet" in (studio.path / "report" / "index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        (["nowhere"], "nowhere does not exist"),
+        (["--baseline", "Nobody"], "The arms: 'dqn'"),
+        (["--tune", "algo.lr"], "No arm sweeps algo.lr"),
+        (["--where", "algo.lrr=1"], "Try algo.lr"),
+        (["--where", "env=pong"], "env is: cartpole"),
+        (["--where", "env"], "like env=cartpole"),
+        (["--score", "best"], "invalid choice"),
+        (["--detect", "0"], "above 0"),
+    ],
+)
+def test_bad_input_gets_one_line(studio, capsys, arguments, cause):
+    studio.arm([1, 2])
+    assert main([str(studio.path), *arguments]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_the_page_alone_fits_a_phone_and_a_desktop(report, tmp_path):
+    shutil.copy(report / "index.html", tmp_path)
+    # Frames, since a headless window cannot be as narrow as a phone.
+    (tmp_path / "frames.html").write_text(
+        """<iframe src="index.html" width="360"></iframe><iframe src="index.html" width="1280">
+        </iframe><script>onload = () => document.body.textContent = JSON.stringify(
+          [frames[0], frames[1]].map(({document: {images, documentElement: root}}) =>
+            [root.scrollWidth - root.clientWidth, [...images].filter(i => i.naturalWidth).length]))
+        </script>"""
+    )
+    flags = "--headless --no-sandbox --disable-background-networking --allow-file-access-from-files"
+    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
+    dom = subprocess.check_output([*command, (tmp_path / "frames.html").as_uri()], timeout=60)
+    assert json.loads(re.search(rb"<body>(.*?)\s*</body>", dom)[1]) == [[0, 7], [0, 7]]
