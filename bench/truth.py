@@ -86,6 +86,8 @@ class Truth:
             "optimal_q": self.solution.q,
             "visits": visits,
             "outcomes": self.model.outcomes,
+            "reward_noise": self.model.reward_noise,
+            "observations": self.model.observations,
             "start": self.model.start,
             "cells": np.array(self.model.cells, str),
         }
