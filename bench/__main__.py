@@ -27,11 +27,14 @@ def dispatch(argv: list[str]) -> int:
 def main(argv: list[str]) -> int:
     try:
         return dispatch(argv)
-    except (InputError, ProtocolError) as error:
-        print("error:", *str(error).splitlines(), file=sys.stderr)
-        return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as under `| head`
+        sys.stdout = None
+        return 141
+    except (InputError, ProtocolError, OSError) as error:
+        print("error:", *str(error).splitlines(), file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """An environment that misbehaves on request, for as long as a file exists."""
 
 import os
+import random
 import signal
 import time
 from pathlib import Path
@@ -42,6 +43,8 @@ class Corridor(gym.Env):
         if self.fault in ("crawl", "hang"):
             self.flag.with_suffix(".reached").touch()
             time.sleep(0.005 if self.fault == "crawl" else 600)
+        if self.fault == "unseeded":
+            reward += random.random()
         wrong = {"nan_entry": observation * np.nan, "shape": np.zeros(5), "outside": 99}
         return wrong.get(self.fault, observation), np.nan if self.fault == "nan_reward" else reward
 
