@@ -14,9 +14,10 @@ import functools
 import hashlib
 import inspect
 import os
+import struct
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -44,6 +45,7 @@ def _cache_folder() -> Path:
     """Keyed by the source, as numba's own cache misses an edit to a callee in another file."""
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     key = hashlib.sha256(b"".join(text for text in sources if b"bench.compiled import" in text))
+    key.update(Path(__file__).read_bytes())
     key.update(repr((numba.__version__, numba.config.BOUNDSCHECK)).encode())
     root = Path(os.environ.get("QBENCH_CACHE") or platformdirs.user_cache_dir("qbench"))
     folder = root / key.hexdigest()[:16]
@@ -97,8 +99,15 @@ def running_seconds() -> float:
 def kernel(function: Function, fastmath: set[str] | bool = False) -> Function:
     """Compile a function on first use, and keep it on disk."""
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-    jit = numba.njit(cache=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)
-    compiled = jit(function)
+    compiled = numba.njit(
+        function,
+        cache=True,
+        error_model="numpy",
+        fastmath=fastmath,
+        no_cfunc_wrapper=True,
+        # Calls would triple a table's step. A network's would only take longer to compile.
+        forceinline=not function.__module__.startswith("bench.deep"),
+    )
     numba.config.CACHE_DIR = theirs
     return cast(Function, compiled)
 
@@ -114,7 +123,8 @@ def over_parts(function: Function) -> Function:
 
     @functools.wraps(function)
     def choose(*arguments: Any) -> Any:
-        return (compiled if all(map(_numba_type, arguments)) else function)(*arguments)
+        is_compiled = all(_numba_type(_kind(argument)) for argument in arguments)
+        return (compiled if is_compiled else function)(*arguments)
 
     return cast(Function, choose)
 
@@ -122,23 +132,23 @@ def over_parts(function: Function) -> Function:
 class PartType(types.Type):
     def __init__(self, owner: str, fields: Fields) -> None:
         self.owner, self.fields = owner, dict(fields)
-        self.offsets, offset = {}, 0
+        self.offsets, self.layout = {}, ""
         for name, kind in fields:
-            self.offsets[name] = offset
-            offset += 1 + kind.ndim if isinstance(kind, types.Array) else 1
+            self.offsets[name] = len(self.layout)
+            words = 1 + kind.ndim if isinstance(kind, types.Array) else 1  # address, then shape
+            self.layout += "d" if kind == types.float64 else "q" * words
         super().__init__(f"{owner}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:12]}")
 
 
 class _CompileAfterInit(type):
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
         part = super().__call__(*arguments, **keywords)
-        attributes = vars(part)
-        fields = tuple((name, _numba_type(value)) for name, value in attributes.items())
-        if all(kind for _, kind in fields):
-            words = np.array([w for value in attributes.values() for w in _words(value)], np.int64)
-            part.__class__ = _compiled_class(cls, fields)
-            part._integers, part._reals = words.data, words.view(np.float64).data
-            part._address = words.ctypes.data
+        values = vars(part).values()
+        if compiled := _compiled_class(cls, tuple(vars(part)), tuple(map(_kind, values))):
+            block = bytearray(compiled._layout.pack(*_words(values)))
+            part.__class__ = compiled
+            part._integers, part._reals = memoryview(block).cast("q"), memoryview(block).cast("d")
+            part._address = ctypes.addressof((ctypes.c_char * 0).from_buffer(block))
         return part
 
 
@@ -160,17 +170,18 @@ def attributes_of(part: Part) -> dict[str, Any]:
     return {name: getattr(part, name) for name in vars(part) if not name.startswith("_")}
 
 
-def _numba_type(value: Any) -> types.Type | None:
-    if isinstance(value, np.ndarray):
-        return _array_type(value.dtype, value.ndim) if value.flags.c_contiguous else None
-    if isinstance(value, np.random.Generator):
+def _kind(value: Any) -> Any:
+    if type(value) is np.ndarray and value.flags.c_contiguous:
+        return value.dtype, value.ndim
+    return type(value)
+
+
+def _numba_type(kind: Any) -> types.Type | None:
+    if isinstance(kind, tuple):
+        return types.Array(numba.from_dtype(kind[0]), kind[1], "C")
+    if kind is np.random.Generator:
         return GENERATOR
-    return SCALARS.get(type(value)) or getattr(value, "_numba_type_", None)
-
-
-@functools.cache
-def _array_type(dtype: np.dtype, dimensions: int) -> types.Type:
-    return types.Array(numba.from_dtype(dtype), dimensions, "C")
+    return SCALARS.get(kind) or getattr(kind, "_numba_type_", None)
 
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -178,21 +189,24 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-def _words(value: Any) -> tuple[int, ...]:
-    if isinstance(value, float):
-        return (int(np.float64(value).view(np.int64)),)
-    if isinstance(value, int):
-        return (value,)
-    if isinstance(value, np.ndarray):
-        return (value.ctypes.data, *value.shape)
-    if isinstance(value, np.random.Generator):
-        return (_capsule_pointer(value.bit_generator.capsule, b"BitGenerator"),)
-    return (value._address,)
+def _words(values: Iterable[Any]) -> Iterator[float]:
+    for value in values:
+        if type(value) in SCALARS:
+            yield value
+        elif type(value) is np.ndarray:
+            yield from (value.ctypes.data, *value.shape)
+        elif type(value) is np.random.Generator:
+            yield _capsule_pointer(value.bit_generator.capsule, b"BitGenerator")
+        else:
+            yield value._address
 
 
 @functools.cache
-def _compiled_class(cls: type, fields: Fields) -> type:
-    """`cls` with compiled methods, and with its numbers kept in the block of words."""
+def _compiled_class(cls: type, names: tuple[str, ...], kinds: tuple[Any, ...]) -> Any:
+    """`cls` with compiled methods and its numbers kept in the block of words, if it can be."""
+    fields = tuple(zip(names, map(_numba_type, kinds), strict=True))
+    if not all(kind for _, kind in fields):
+        return None
     part_type = PartType(cls.__qualname__, fields)
 
     def number(offset: int, kind: types.Type) -> property:
@@ -204,6 +218,7 @@ def _compiled_class(cls: type, fields: Fields) -> type:
         )
 
     members = {"_numba_type_": part_type, **Part._kernels[cls.__qualname__]}
+    members["_layout"] = struct.Struct(part_type.layout)
     for name, kind in fields:
         if kind in SCALARS.values():
             members[name] = number(part_type.offsets[name], kind)

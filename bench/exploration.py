@@ -79,14 +79,15 @@ def highest(values: np.ndarray) -> float:
 @kernel
 def greedy(values: np.ndarray, rng: np.random.Generator) -> int:
     """The best action, with ties broken at random."""
-    best, ties, choice = highest(values), 0, 0
-    for action in range(len(values)):
-        ties += values[action] == best
-        choice = action if values[action] == best else choice
+    best, choice, ties = values[0], 0, 1
+    for action in range(1, len(values)):
+        value = values[action]
+        ties = 1 if value > best else ties + (value == best)
+        choice = action if value > best else choice
+        best = value if value > best else best
     if ties > 1:
-        skip = int(rng.random() * ties)
-        for action in range(len(values)):
-            skip -= values[action] == best
-            if skip < 0:
-                return action
+        for _ in range(int(rng.random() * ties)):
+            choice += 1
+            while values[choice] != best:
+                choice += 1
     return choice

@@ -55,7 +55,7 @@ def dense_layers(
 def draw_noise(rng: np.random.Generator, inputs: np.ndarray, units: np.ndarray) -> None:
     """Fill one layer's factorised noise (Fortunato et al. 2018). Layers draw in their order.
 
-    weight[1 + i, j] gains sigma[1 + i, j] * inputs[i] * units[j], and bias j sigma[0, j] * units[j].
+    Weight (i, j) gains its sigma * inputs[i] * units[j], and bias j its sigma * units[j].
     """
     for side in (inputs, units):
         for i in range(len(side)):

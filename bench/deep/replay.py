@@ -29,7 +29,7 @@ def capacity_of(spec: RunSpec) -> int:
 def frame_slots(spec: RunSpec, space: Space) -> int:
     """Every episode needs one more frame than it has steps.
 
-    Large frames get room for episodes of 50 steps; with shorter ones the oldest transitions go early.
+    Large frames get room for episodes of 50 steps. With shorter ones, transitions leave early.
     """
     capacity = capacity_of(spec)
     spare = max(capacity // 50, min(capacity, 2**24 // space.frame_bytes))

@@ -95,13 +95,12 @@ class FiniteEnv(Part):
         self.observation = np.zeros(1, np.float32)
 
     def reset(self) -> np.ndarray:
-        draw, low, high = self.resets.random(), 0, len(self.start_cumulative) - 1
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (
-                (middle + 1, high) if self.start_cumulative[middle] <= draw else (low, middle)
-            )
-        return self.move_to(low)
+        draw, state, left = self.resets.random(), 0, len(self.start_cumulative)
+        while left > 1:  # a binary search with no branch to mispredict
+            half = left // 2
+            state += half * (self.start_cumulative[state + half - 1] <= draw)
+            left -= half
+        return self.move_to(state)
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool]:
         self.visits[self.state, action] += 1

@@ -36,7 +36,7 @@ def read_map(grid: GridEnv) -> tuple[str, ...]:
         )
     if grid.wind and len(grid.wind) != len(rows[0]):
         raise InputError(
-            f"env.wind has {len(grid.wind)} entries. Give one for each of the {len(rows[0])} columns."
+            f"env.wind has {len(grid.wind)} entries, but the map {len(rows[0])} columns."
         )
     if grid.hide_heading and not grid.headings:
         raise InputError("env.hide_heading needs env.headings=on.")

@@ -1,4 +1,4 @@
-"""Making Gymnasium environments from their settings, and reading a model from those that have one."""
+"""Making Gymnasium environments, and reading the model of those that have one."""
 
 from dataclasses import replace
 from typing import Any

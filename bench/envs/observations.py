@@ -64,7 +64,7 @@ class Flattener:
         self.sizes = np.concatenate([sizes_of(leaf) for _, leaf in self.leaves])
         if self.sizes.max() > MAX_DISCRETE:
             raise InputError(
-                f"A discrete observation has {self.sizes.max():,} values; the limit is {MAX_DISCRETE:,}."
+                f"An observation has {self.sizes.max():,} values; the limit is {MAX_DISCRETE:,}."
             )
         bounds = [
             (leaf.low.ravel(), leaf.high.ravel())
@@ -117,6 +117,7 @@ class Flattener:
         if not self.space.image_shape and (at := first_fault(self.newest, self.sizes)) >= 0:
             allowed = f"one of its {self.sizes[at]} values" if self.sizes[at] else "finite"
             raise ProtocolError(
-                f"Entry {at} of the environment's observation is {self.newest[at]}, which is not {allowed}."
+                f"Entry {at} of the environment's observation is {self.newest[at]}, "
+                f"which is not {allowed}."
             )
         return self.stacked

@@ -1,4 +1,4 @@
-"""Q-learning, SARSA, Expected SARSA and Monte Carlo control (Sutton and Barto, chapters 5 and 6)."""
+"""Q-learning, SARSA, Expected SARSA and Monte Carlo control (Sutton and Barto 2018)."""
 
 import math
 
