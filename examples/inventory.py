@@ -11,7 +11,7 @@ from gymnasium import spaces
 Observation = dict[str, int]
 
 
-class Inventory(gym.Env[Observation, int]):
+class Inventory(gym.Env):
     def __init__(self, capacity: int = 10) -> None:
         self.capacity = capacity
         self.action_space = spaces.Discrete(5)  # units to order
