@@ -20,6 +20,7 @@ SMALL_TORSO = ((16, 3, 1, 1), (32, 3, 2, 1))
 SMALLEST_NATURE_SIDE = 36
 # Multiplications from which oneDNN's faster kernels repay the cost of calling them.
 LARGE_PRODUCT = 2**22
+HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 
 class QNetwork(nn.Module):
@@ -150,8 +151,8 @@ class OneDnnLinear(torch.autograd.Function):
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    is_large = inputs.shape[0] * weight.numel() >= LARGE_PRODUCT
-    if is_large and inputs.is_cpu and torch.backends.mkldnn.is_available():
+    may_use_onednn = HAS_ONEDNN and inputs.is_cpu and not torch.compiler.is_exporting()
+    if may_use_onednn and inputs.shape[0] * weight.numel() >= LARGE_PRODUCT:
         return OneDnnLinear.apply(inputs, weight, bias)
     return functional.linear(inputs, weight, bias)
 
