@@ -16,9 +16,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack
 
 from speed.contenders import Advance
-from speed.workloads import Workload
+from speed.workloads import WORKLOADS, Workload
 
 gymnasium.register_envs(ale_py)
+ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
 
 
 def train(workload: dict[str, Any]) -> Advance:
@@ -48,6 +49,12 @@ def train_with_logs(
         evaluation_env, n_eval_episodes=episodes, eval_freq=every, log_path=folder, verbose=0
     )
     model.learn(steps, evaluation)
+
+
+def pong_bytes_per_transition() -> float:
+    pong = WORKLOADS["pong"]
+    buffer = build(pong, gymnasium.make(pong.gym_id), seed=0).replay_buffer
+    return sum(getattr(each, "nbytes", 0) for each in vars(buffer).values()) / pong.capacity
 
 
 def build(workload: Workload, env: Any, seed: int) -> DQN:
