@@ -63,5 +63,5 @@ class Display:
                 self.say("Stopping, and saving checkpoints. Ctrl-C again abandons the save.")
             case "compiling" if not self._said_compiling:
                 self._said_compiling = True
-                self.say("First use: compiling. Later runs start at once.")
+                self.say("First use: compiling. Later commands reuse the result.")
         self.show(self._ended)

@@ -29,7 +29,7 @@ def summarise(plan: Plan, errors: dict[str, str]) -> bool:
     numbers = [Column(name, justify="right") for name in ("final return", "lowest", "highest")]
     names = [Column(name, overflow="fold") for name in ("env", "arm", "runs")]
     table = Table(*names, *numbers, box=box.SIMPLE_HEAD)
-    for arm in plan.arms:
+    for arm in sorted(plan.arms, key=lambda arm: arm.spec.env.name):
         own = [records[task.run_id] for task in arm.tasks]
         statuses = Counter(record["status"] for record in own)
         finals = (record.get("results", {}).get("final_return") for record in own)
