@@ -129,10 +129,17 @@ def squares(arms: Sequence[Arm]) -> list[tuple[str, str, list[Arm]]]:
         )
 
     cells = {changes(arm): arm for arm in arms}
+    # A number with three or more values is a dose, and has a figure of its own.
+    doses = {
+        key
+        for key in keys
+        if not isinstance(first.settings.get(key), str)
+        and len({show(arm.settings[key]) for arm in arms if key in arm.settings}) > 2
+    }
     found = []
     for both, corner in cells.items():
         sides = [frozenset([change]) for change in sorted(both)]
-        if len(both) == 2 and all(side in cells for side in sides):
+        if len(both) == 2 and set(sides) <= set(cells) and doses.isdisjoint(dict(both)):
             a, b = (f"{key}={value}" for key, value in sorted(both))
             found.append((a, b, [first, cells[sides[0]], cells[sides[1]], corner]))
     return found

@@ -109,8 +109,13 @@ def curve_plates(
     ylabel: str,
     caption: str,
     per_seed: bool = False,
+    symlog: bool = False,
 ) -> Iterator[Plate]:
-    """For each facet, `column` of `episodes`, `evals` or `metrics` over the course of training."""
+    """For each facet, `column` of `episodes`, `evals` or `metrics` over the course of training.
+
+    `symlog` is for measures in the units of Q: beyond the possible returns, the axis is
+    logarithmic, so that a run which blows up does not flatten the others.
+    """
     data = results.study.joined(table)
     for facet in facets(results) if column in data else ():
         rows = data[data["run_id"].isin(facet.runs["run_id"])]
@@ -128,6 +133,10 @@ def curve_plates(
         if per_seed:
             method = f"A thin line for each run (up to {plots.MOST_LINES} an arm) and their median"
         notes = [f"{caption} {method}; {_n(facet.runs)}."]
+        bound = facet.runs["value_bound"].max()
+        if symlog and bound > 0 and np.abs(ax.get_ylim()).max() > 3 * bound:
+            plots.symlog(ax, linear_to := 10 ** round(np.log10(bound)))
+            notes.append(f"The axis is logarithmic beyond ±{linear_to:g}.")
         if window > 1:
             notes.append(f"Each run is smoothed over its last {window} episodes.")
         if (facet.runs["status"] == "diverged").any():
@@ -153,32 +162,34 @@ def _learning(results: Results) -> Iterator[Plate]:
 
 
 def _values(results: Results) -> Iterator[Plate]:
-    q_values = curve_plates(
-        results, "Q-values", "metrics", "mean_q", name="q_values", ylabel="Mean Q", per_seed=True,
-        caption="Mean Q in the updates, on an axis that is logarithmic beyond ±1.",
+    yield from curve_plates(
+        results, "Q-values", "metrics", "mean_q", name="q_values", ylabel="Mean Q",
+        caption="Mean Q in the updates.", per_seed=True, symlog=True,
     )  # fmt: skip
-    for plate in q_values:
-        plots.symlog(plate.figure.axes[0])
-        yield plate
-    overestimation = curve_plates(
+    for plate in curve_plates(
         results, "Q-values", "evals", "overestimation", name="overestimation",
-        ylabel="Predicted − obtained value",
+        ylabel="Predicted − obtained value", symlog=True,
         caption="Predicted value minus the discounted return that evaluation really obtained.",
-    )  # fmt: skip
-    for plate in overestimation:
-        ax = plate.figure.axes[0]
-        ax.axhline(0, **plots.REFERENCE)
-        # One arm that blows up must not flatten the others.
-        sizes = [np.abs(line.get_ydata()).max() for line in ax.lines if line.get_gid() == "arm"]
-        if sizes and max(sizes) > 20 * max(min(sizes), 1):
-            plots.symlog(ax, 10)
-            plate = plate._replace(caption=f"{plate.caption} The axis is logarithmic beyond ±10.")
+    ):  # fmt: skip
+        plate.figure.axes[0].axhline(0, **plots.REFERENCE)
         yield plate
 
 
 def _rows_panel(title: str, labels: pd.Series) -> tuple[Figure, Axes]:
     lines = max(len(plots.plain(label, 28).splitlines()) for label in labels.unique())
     return panel(title, min(1.2 + labels.nunique() * max(0.36, 0.19 * lines), 60))
+
+
+def _comparison_panel(
+    title: str, table: pd.DataFrame, column: str, reference: float
+) -> tuple[Figure, Axes, str]:
+    """Also returns what to call the baseline. Where there are several, each row names its own."""
+    table, several = table.sort_values("arm"), table["baseline"].nunique() > 1
+    labels = table["arm"].astype(str) + (" vs " + table["baseline"] if several else "")
+    figure, ax = _rows_panel(title, labels)
+    plots.intervals(table, column, ax, reference)
+    ax.set_yticklabels([plots.plain(label, 28) for label in labels])
+    return figure, ax, "baseline" if several else table["baseline"].iloc[0]
 
 
 def _scores(results: Results) -> Iterator[Plate]:
@@ -193,13 +204,7 @@ def _scores(results: Results) -> Iterator[Plate]:
         )
         yield Plate("Scores", f"scores_{env}", caption, figure)
     for env, rows in results.summary.dropna(subset="baseline").groupby("env", sort=False):
-        baselines = rows["baseline"].unique()
-        labels = rows["arm"].astype(str)
-        labels += " vs " + rows["baseline"] if len(baselines) > 1 else ""
-        figure, ax = _rows_panel(env, labels)
-        plots.intervals(rows, "difference", ax, reference=0)
-        ax.set_yticklabels([plots.plain(labels[arm], 28) for arm in rows.sort_values("arm").index])
-        against = baselines[0] if len(baselines) == 1 else "baseline"
+        figure, ax, against = _comparison_panel(env, rows, "difference", reference=0)
         ax.set_xlabel(plots.plain(f"{score.capitalize()} minus {against}", 40))
         caption = (
             "Each arm's difference from its baseline, with a 95% "
@@ -271,11 +276,9 @@ def _across(results: Results) -> Iterator[Plate]:
     yield Plate(section, "iqm", f"Interquartile mean of the normalised scores. {method}", figure)
 
     if len(compared := table.dropna(subset="improvement")):
-        figure, ax = _rows_panel(title, compared["arm"])
-        plots.intervals(compared, "improvement", ax, reference=0.5)
-        ax.set(xlabel="Probability of improvement", xlim=(-0.03, 1.03))
-        baselines = "; ".join(compared["baseline"].unique())
-        caption = f"The chance that a run beats a run of its baseline ({baselines}). {method}"
+        figure, ax, against = _comparison_panel(title, compared, "improvement", reference=0.5)
+        ax.set(xlabel=plots.plain(f"Probability of improving on {against}", 40), xlim=(-0.03, 1.03))
+        caption = f"The chance that a run beats a run of its baseline, ties counting half. {method}"
         yield Plate(section, "improvement", caption, figure)
 
     arms = [arm for arm in results.arms[results.pooled_envs[0]] if arm.label in results.normalised]

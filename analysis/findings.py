@@ -8,7 +8,7 @@ import numpy as np
 from analysis import curves
 from analysis.arms import by_env, varying
 from analysis.results import Results
-from analysis.tables import number
+from analysis.tables import number, rounded
 
 FEW_SEEDS = 10
 
@@ -26,8 +26,8 @@ def findings(results: Results) -> Iterator[Finding]:
             other = summary.loc[results.baselines[row.Index].arm_id]
             yield Finding(row.env, _comparison(row, other, score), row.verdict)
         else:
-            spread = _spread(row.low, row.high, row.n, _count(row.n, "run"), "the same score")
-            yield Finding(row.env, f"{_subject(row, score)} is {number(row.mean)} ({spread}).")
+            mean, spread = _spread(row.mean, row.low, row.high, _count(row.n, "run"), "score")
+            yield Finding(row.env, f"{_subject(row, f'mean {score}')} is {mean} ({spread}).")
     for (env, design), effects in results.effects.groupby(["env", "design"], sort=False):
         a, b, both = (_signed(row.mean, row.low, row.high) for row in effects.itertuples())
         text = (
@@ -59,35 +59,38 @@ def _comparison(row: Any, baseline: Any, score: str) -> str:
     gap, low, high = row.difference, row.difference_low, row.difference_high
     if gap < 0:
         low, high = -high, -low
-    size = f"{number(abs(gap))} {'higher' if gap > 0 else 'lower'} than" if gap else "equal to"
     seeds = f"{row.n} and {baseline['n']} unpaired runs"
     if row.test == "paired":
         seeds = _count(row.n, "paired seed")
-    spread = _spread(low, high, min(row.n, baseline["n"]), seeds, "the same difference")
+    size, spread = _spread(abs(gap), low, high, seeds, "difference")
+    size = f"{size} {'higher' if gap > 0 else 'lower'} than" if gap else "equal to"
     text = f"{_subject(row, score)} is {size} that of “{row.baseline}” ({spread})."
     if row.verdict == "inconclusive" and 0 < low < high:
         text += " That does not survive Holm's correction."
     if row.verdict == "inconclusive" and 0 < low == high:
         text += " So few seeds could all agree by chance."
     if row.seeds_needed > 0:
+        enough = ", so there were enough" * (row.seeds_needed <= min(row.n, baseline["n"]))
         text += (
             f" Detecting a difference of {number(row.detectable)} with 80% power takes about "
-            f"{row.seeds_needed:,.0f} seeds."
+            f"{row.seeds_needed:,.0f} seeds{enough}."
         )
     return text
 
 
-def _spread(low: float, high: float, n: int, seeds: str, same: str) -> str:
-    if n < 2:
-        return f"{seeds}, so no interval"
+def _spread(mean: float, low: float, high: float, seeds: str, what: str) -> tuple[str, str]:
+    """The mean as text, and how far it can be trusted."""
+    centre, start, end = rounded(mean, low, high)
+    if np.isnan(low):
+        return centre, f"{seeds}, so no interval"
     if low == high:
-        return f"{seeds}, all with {same}, which does not prove that another would agree"
-    return f"95% interval {number(low)} to {number(high)}, {seeds}"
+        return centre, f"{seeds} with the same {what}, which does not prove that all would agree"
+    return centre, f"95% interval {start} to {end}, {seeds}"
 
 
 def _signed(mean: float, low: float, high: float) -> str:
-    spread = f" ({number(low)} to {number(high)})" if low < high else ""
-    return "+" * (mean > 0) + number(mean) + spread
+    form = "{} ({} to {})" if low < high else "{}"
+    return "+" * (mean > 0) + form.format(*rounded(mean, low, high))
 
 
 def _count(n: int, noun: str) -> str:

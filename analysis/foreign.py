@@ -74,7 +74,7 @@ def _read_monitor(path: Path) -> tuple[str | None, pd.DataFrame]:
             file, usecols=["r", "l", "t"], dtype={"r": float, "t": float}, index_col=False
         ).dropna(how="all")
     if rows.empty or not np.isfinite(rows.to_numpy(float)).all():
-        raise ValueError(f"{path.name} has no episodes, or a row that is cut short")
+        raise ValueError(f"{path.name} has no episodes, or a row without a finite r, l and t")
     env = None if header.get("env_id") in (None, "None") else str(header["env_id"])
     return env, rows.assign(l=rows["l"].astype(int), t=rows["t"] + header["t_start"])
 
@@ -101,7 +101,12 @@ def read_tidy(path: Path, found: Found) -> None:
         whole = rows[column].str.fullmatch(r"\d{1,18}(\.0{1,2})?|\d(\.\d+)?[eE]\+?0?\d")
         _refuse(path, rows, column, ~whole, "is not a whole number. Write digits alone")
         rows[column] = pd.to_numeric(rows[column]).round().astype(int)
-    returns = pd.to_numeric(rows["episode_return"], errors="coerce").astype(float)
+    for column in ("algo", "env"):
+        # DQN and dqn are one name, in its first spelling.
+        folded = rows[column].str.normalize("NFKC").str.casefold()
+        rows[column] = rows[column].groupby(folded).transform("first")
+    signed = rows["episode_return"].str.replace("−", "-")
+    returns = pd.to_numeric(signed, errors="coerce").astype(float)
     unread = returns.isna() & ~rows["episode_return"].str.lower().isin(NO_VALUE)
     _refuse(path, rows, "episode_return", unread, "is not a number. Write it like -1234.5")
     rows["episode_return"] = returns
@@ -132,14 +137,16 @@ def _read_columns(path: Path) -> pd.DataFrame:
             f"{path} is not a table with the header {','.join(TIDY_COLUMNS)} on line 1: {error}"
         ) from None
     rows = rows.fillna("").apply(lambda column: column.str.strip()).set_axis(rows.index + 1)
-    header = [re.sub(r"[\s-]+", "_", name.lower()) for name in rows.iloc[0]]
+    rows = rows[(rows != "").any(axis="columns")]
+    header = [re.sub(r"[\s-]+", "_", name.lower()) for name in rows.head(1).to_numpy().flat]
     if wrong := [column for column in TIDY_COLUMNS if header.count(column) != 1]:
         raise InputError(
-            f"{path}: line 1 must name each of {', '.join(TIDY_COLUMNS)} once, "
+            f"{path}: the first row must name each of {', '.join(TIDY_COLUMNS)} once, "
             f"but lacks or repeats {', '.join(wrong)}."
         )
-    rows = rows.set_axis(header, axis="columns").iloc[1:][TIDY_COLUMNS]
-    return rows[(rows != "").any(axis="columns")]
+    if len(rows) == 1:
+        raise InputError(f"{path} has a header and no rows.")
+    return rows.set_axis(header, axis="columns").iloc[1:][TIDY_COLUMNS]
 
 
 def _refuse(path: Path, rows: pd.DataFrame, column: str, wrong: pd.Series, why: str) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from analysis import curves, stats
 from analysis.study import SEEDS
@@ -45,8 +46,10 @@ def legend(ax: Axes) -> None:
     labels = [str(line.get_label()) for line in lines]
     if lines:
         columns = int(np.clip(64 // (max(map(len, labels)) + 8), 1, 3))
-        below = ax.figure.dpi_scale_trans.transform((0, -0.5))[1] / ax.bbox.height
-        ax.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, below), ncols=columns)
+        below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+        ax.legend(lines, labels, loc="upper center", ncols=columns).set_bbox_to_anchor(
+            (0.5, 0), below
+        )
 
 
 def curve(
@@ -62,11 +65,18 @@ def curve(
 
     `data` is rows of `Study.joined`. `window` averages each value with those before it.
     """
+    extents = []
     for label, style, rows in each_arm(data):
         grid, runs = curves.on_grid(rows, column, x, window), rows["run_id"].nunique()
         if grid.empty:
             continue
         band = curves.band(grid)
+        # With few seeds a band is far wider than any run, and must not squeeze the curves flat.
+        extents.append(
+            grid.reset_index(drop=True).T
+            if per_seed
+            else band.clip(grid.min(), grid.max(), axis="index")
+        )
         if per_seed:
             ax.plot(grid.iloc[:MOST_LINES].T, color=style["color"], alpha=0.3, linewidth=0.6)
             band["mean"] = grid.median()
@@ -79,6 +89,8 @@ def curve(
             stops = rows[rows["status"] == "diverged"].groupby("run_id")[x].max().to_numpy(float)
             heights = np.interp(stops, band.index, band["mean"])
             ax.scatter(stops, heights, marker="x", color=style["color"], zorder=4)
+    if extents:
+        _frame(ax, pd.concat([extent.stack().droplevel(-1) for extent in extents]), window > 1)
     ax.set(xlabel="Environment steps" if x == "step" else "Episodes", ylabel=plain(column))
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     legend(ax)
@@ -86,7 +98,7 @@ def curve(
 
 def symlog(ax: Axes, linear_to: float = 1.0) -> None:
     """A y axis that is linear near zero and logarithmic beyond."""
-    ax.set_yscale("symlog", linthresh=linear_to)
+    ax.set_yscale("symlog", linthresh=linear_to, linscale=2)
     ax.yaxis.get_major_locator().set_params(numticks=9)  # type: ignore[call-arg]
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.autoscale(axis="y")
@@ -126,11 +138,12 @@ def response(runs: pd.DataFrame, column: str, ax: Axes, *, key: str) -> None:
     levels = np.unique(doses)
     groups = each_arm(runs.assign(level=np.searchsorted(levels, doses)))
     for index, (label, style, rows) in enumerate(groups):
+        style = style if len(groups) > 1 else {"color": "0.2"}
         shift = 0.3 * (index + 0.5) / len(groups) - 0.15
         cells = {at: stats.interval(_by_seed(cell, column)) for at, cell in rows.groupby("level")}
         at, (mean, low, high) = np.array(list(cells)) + shift, np.transpose(list(cells.values()))
         dots = rows.groupby("level").head(MOST_DOTS)
-        ax.scatter(dots["level"] + shift, dots[column], s=8, alpha=0.3, color=style["color"])
+        ax.scatter(dots["level"] + shift + 0.04, dots[column], s=8, alpha=0.3, color=style["color"])
         ax.vlines(at, low, high, color=style["color"])
         ax.plot(at, mean, marker="o", label=plain(label), gid="arm", **style)
     names = ["off" if level == -np.inf else f"{level:g}" for level in levels]
@@ -153,9 +166,22 @@ def profiles(table: pd.DataFrame, ax: Axes) -> None:
 def seed_grid(runs: pd.DataFrame, column: str, ax: Axes) -> None:
     """One arm's scores by `env_seed` and `agent_seed`."""
     grid = runs.pivot(index="env_seed", columns="agent_seed", values=column).astype(float)
-    sns.heatmap(grid, cmap="viridis", cbar_kws={"label": plain(column.replace("_", " "))}, ax=ax)
+    label = plain(curves.SCORES.get(column, column))
+    sns.heatmap(grid, cmap="viridis", cbar_kws={"label": label}, ax=ax)
     ax.tick_params(axis="y", rotation=0)
     ax.grid(False)
+
+
+def _frame(ax: Axes, heights: pd.Series, noisy_start: bool) -> None:
+    """Fit the view to `heights`, which are indexed by x."""
+    if noisy_start:
+        # The first episodes can score a hundred times worse than all that follow.
+        later = heights[heights.index >= heights.index.max() / 10]
+        if (span := later.max() - later.min()) > 0:
+            heights = heights.clip(later.min() - span, later.max() + span)
+    ax.ignore_existing_data_limits = True
+    ax.update_datalim(list(heights.dropna().items()))
+    ax.autoscale_view()
 
 
 def _by_seed(runs: pd.DataFrame, column: str) -> pd.Series:

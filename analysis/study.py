@@ -161,7 +161,8 @@ def _one_per_sample(found: Found) -> tuple[list[Run], list[Problem]]:
             kind, detail = "duplicate", f"the same arm and seeds as {kept.folder}"
         else:
             continue
-        problems.append(Problem(kind, str(run.folder), detail, run.run_id, run.arm_id))
+        if run.status in COMPLETE:  # a failure that was superseded is no loss
+            problems.append(Problem(kind, str(run.folder), detail, run.run_id, run.arm_id))
 
     planned = {
         run_id: plan["arm_id"]

@@ -22,19 +22,27 @@ LATEX = str.maketrans(
 
 
 def number(value: float) -> str:
-    """Three significant digits, or all of a whole part that has more."""
+    """Four significant digits, or all of a whole part that has more."""
     if pd.isna(value):
         return BLANK
-    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
+    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:z.4g}"
     return re.sub("^-", "−", text)
+
+
+def rounded(mean: float, low: float, high: float) -> list[str]:
+    """A mean and its interval, to the place of the second digit of the interval's half-width."""
+    if not 1e-6 < high - low < 1e9:
+        return [number(value) for value in (mean, low, high)]
+    places = max(0, 1 - math.floor(math.log10((high - low) / 2)))
+    return [f"{value:z,.{places}f}".replace("-", "−") for value in (mean, low, high)]
 
 
 def _ranged(table: pd.DataFrame, mean: str, low: str, high: str) -> list[str]:
     def cell(mean: float, low: float, high: float) -> str:
         if math.isnan(low):
             return number(mean)
-        spread = "(no spread)" if low == high else f"[{number(low)}, {number(high)}]"
-        return f"{number(mean)} {spread}"
+        form = "{} (no spread)" if low == high else "{} [{}, {}]"
+        return form.format(*rounded(mean, low, high))
 
     return [cell(*row) for row in table[[mean, low, high]].to_numpy(float)]
 

@@ -33,7 +33,8 @@ def monitor(folder, rows, name="0.monitor.csv", start=0):
     [
         TIDY,
         "\ufeff" + TIDY.replace("\n", "\r\n"),
-        TIDY.replace(",", ";") + ";;;;\n",
+        ";;;;\n" + TIDY.replace(",", ";") + ";;;;\n",
+        TIDY.replace("ppo,CartPole-v1,1", "PPO,cartpole-V1,1"),
         TIDY.replace(",", "\t"),
         TIDY.replace("\n", "\n\n"),
         TIDY.replace("algo,env,seed,step,episode_return", "Algo, ENV,Seed ,Step,Episode Return"),
@@ -52,7 +53,7 @@ def test_a_tidy_csv_reads_the_same_however_a_spreadsheet_saves_it(tmp_path, text
         (TIDY.replace("ppo,CartPole-v1,1", ",CartPole-v1,1"), "line 5: algo '' is empty"),
         (TIDY.replace("seed", "run"), "lacks or repeats seed"),
         (TIDY.encode("utf-16"), "not UTF-8"),
-        (TIDY.splitlines()[0], "No run"),
+        (TIDY.splitlines()[0], "no rows"),
         ("", "line 1"),
     ],
 )

@@ -92,7 +92,7 @@ def test_a_finding_gives_the_size_the_interval_and_the_seeds(studio):
     studio.arm([10, 10, 10], {"replay": "off"}, name="Bare")
     studio.invoke()
     text = said(results(studio))
-    assert "is 100 lower than that of “Full” (95% interval 75.2 to 125, 3 paired seeds)" in text
+    assert "is 100 lower than that of “Full” (95% interval 75 to 125, 3 paired seeds)" in text
     assert "exploratory" in text and "tuned for the full agent" in text
 
 
