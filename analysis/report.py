@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import matplotlib as mpl
 import pandas as pd
 
-from analysis import curves, figures, findings, tables
+from analysis import curves, figures, findings, lab, tables
 from analysis.figures import Plate
 from analysis.results import Results
 
@@ -21,19 +21,10 @@ FORMATS = ("png", "pdf")
 MOST_NAMED = 50
 
 
-class Diagnosis(NamedTuple):
-    env: str
-    arm: str
-    title: str
-    evidence: str
-    advice: str
-
-
 def write_report(results: Results, out: Path, title: str, command: str = "") -> Path:
     """Write the folder and return the path of its page."""
-    # Whatever else examines the runs adds its diagnoses here, and its plates to the chain.
-    diagnoses: list[Diagnosis] = []
-    plates = chain(figures.plates(results))
+    diagnoses, lab_plates = lab.examine(results)
+    plates = chain(figures.plates(results), lab_plates)
 
     (out / "figures").mkdir(parents=True, exist_ok=True)
     summary, further = tables.summary(results), list(tables.further(results))
@@ -66,7 +57,7 @@ def write_report(results: Results, out: Path, title: str, command: str = "") -> 
         provenance=list(_provenance(study.runs)),
         commands=[*dict.fromkeys(call["command"] for call in study.invocations), command],
     )
-    (out / "index.html").write_text(page, encoding="utf-8")
+    (out / "index.html").write_text(page, encoding="utf-8", errors="replace")
     return out / "index.html"
 
 

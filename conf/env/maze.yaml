@@ -1,5 +1,5 @@
 # @package _global_
-defaults: [gridworld, _self_]
+defaults: [grid, _self_]
 
 env:
   name: maze
@@ -16,4 +16,5 @@ env:
     ....#....G
   headings: true
   max_steps: 500
-algo: { gamma: 0.99 }
+  random_return: -4.888
+  solved_return: 0.769

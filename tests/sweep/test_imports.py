@@ -41,7 +41,7 @@ def test_analysis_takes_only_the_store_and_its_errors_from_bench():
 
 
 def test_training_code_knows_nothing_of_sweeps():
-    above = ("bench/__", "bench/play", "bench/sweep/")
+    above = ("bench/__", "bench/play", "bench/registration.py", "bench/sweep/")
     assert not outside(importers("bench", "bench.sweep"), *above)
     assert not outside(importers("bench", "bench.study"), *above, "bench/study/")
 

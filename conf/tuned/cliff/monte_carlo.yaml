@@ -1,0 +1,2 @@
+# @package _global_
+algo: { lr: 0.05 }

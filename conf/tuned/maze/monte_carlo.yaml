@@ -1,0 +1,3 @@
+# @package _global_
+algo: { lr: 0.03 }
+steps: 1000000

@@ -1,0 +1,3 @@
+# @package _global_
+algo: { lr: 0.01 }
+steps: 1000000
