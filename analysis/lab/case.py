@@ -24,7 +24,6 @@ TABULAR = ("monte_carlo", "sarsa", "expected_sarsa", "q_learning")
 @dataclass(frozen=True)
 class Case:
     arm: Arm
-    final_returns: pd.Series  # of every run, and not only the sample
     runs: pd.DataFrame
     episodes: pd.DataFrame
     evals: pd.DataFrame
@@ -125,13 +124,11 @@ class Case:
 
 def cases(study: Study) -> Iterator[Case]:
     """The arms that learn, and that qbench itself ran."""
-    complete = study.runs[study.runs["status"].isin(COMPLETE)]
-    sample = complete.groupby("arm_id").head(SAMPLE)
+    sample = study.runs[study.runs["status"].isin(COMPLETE)].groupby("arm_id").head(SAMPLE)
     tables = [getattr(study, name) for name in store.TABLES]
     tables = [rows[rows["run_id"].isin(sample["run_id"])] for rows in tables]
     for arm in study.arms:
         runs = sample[sample["arm_id"] == arm.arm_id]
         if len(runs) and arm.settings.get("algo.agent") in (*TABULAR, "dqn", "custom"):
-            finals = complete.loc[complete["arm_id"] == arm.arm_id, "final_return"].dropna()
             own = (rows[rows["run_id"].isin(runs["run_id"])] for rows in tables)
-            yield Case(arm, finals, runs, *own)
+            yield Case(arm, runs, *own)

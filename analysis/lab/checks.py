@@ -16,10 +16,10 @@ MOST, SOME = 0.5, 0.15
 FEW_UPDATES, NEGLECTED = 5, 0.1
 HIGH_EPSILON = 0.25
 TD_FALLEN, TD_OVER_NOISE, TD_OVER_BOUND = 0.5, 1.5, 0.1
-Q_OVER_BOUND = 1.5
+Q_OVER_BOUND = 2
 STILL_NEW = 0.05
 FAINT = 0.01
-OFTEN_CUT = 0.1
+OFTEN_CUT, OFTEN_FALLS = 0.1, 0.3
 
 
 class Sign(NamedTuple):
@@ -137,30 +137,30 @@ def unsettled_policy(case: Case) -> Signs:
     falls = (earlier - points["mean"] - 2 * points["sem"]).rename("fall").reset_index()
     latest = falls[falls["step"] > 0.7 * falls.groupby("run_id")["step"].transform("max")]
     fall = case.each(latest, "fall", "max")
-    if seen := Seen(fall > SWING * case.span):
+    often = case.each(latest.assign(fell=latest["fall"] > SWING * case.span), "fell", "mean")
+    if seen := Seen(often >= OFTEN_FALLS):
         changes = ""
         if case.model:
             changed = seen.share(case.each(case.metrics, "policy_change", "last"))
             changes = f" The last logging interval changed the action in {changed} of the states."
         yield Sign(
             "The greedy policy keeps changing",
-            f"{seen}, an evaluation in the last 30% of training fell at least {seen.median(fall)} "
-            f"below an earlier one, in a range of {number(case.span)}.{changes}",
+            f"{seen}, {seen.share(often)} of the evaluations in the last 30% of training were far "
+            f"below an earlier one, by up to {seen.median(fall)}.{changes}",
             f"The final score depends on when training stops. Lower algo.lr from "
             f"{case['algo.lr']:g}, or let it decay (algo.lr_decay=1).",
         )
 
 
 def wide_spread(case: Case) -> Signs:
-    scores = case.final_returns
-    noise = np.nan_to_num(case.each(case.last_evaluation, "episode_return", "sem")) ** 2
-    is_good = scores.mean() > np.mean(case.anchors)
-    if is_good and scores.var() - noise.mean() > (SPREAD * case.span) ** 2:
+    scores = case.score
+    noise = 0 if case.model else case.each(case.last_evaluation, "episode_return", "sem")
+    lags = scores + 2 * np.nan_to_num(noise) < scores.mean() - SPREAD * case.span
+    if scores.mean() > np.mean(case.anchors) and (seen := Seen(lags, SOME)):
         yield Sign(
             "A good mean hides a wide spread",
-            f"The mean final return of {len(scores):,} runs is {number(scores.mean())}, but they "
-            f"lie between {number(scores.min())} and {number(scores.max())}, with a standard "
-            f"deviation of {scores.std() / case.span:.0%} of the range from random to best.",
+            f"{seen}, the greedy policy returns about {seen.median(scores)}, though the mean is "
+            f"{number(scores.mean())} and the best run returns {number(scores.max())}.",
             "Some seeds fail. Train for longer or lower algo.lr, and never quote a single seed.",
         )
 
@@ -181,7 +181,7 @@ def noisy_evaluation(case: Case) -> Signs:
 def impossible_values(case: Case) -> Signs:
     largest, bound = case.each(case.metrics, "max_abs_q", "last"), case.runs["value_bound"]
     diverged = case.diverged
-    if seen := Seen(diverged | ((largest > Q_OVER_BOUND * bound) & (bound > 0)), SOME):
+    if seen := Seen(diverged | ((largest > Q_OVER_BOUND * bound) & (bound > 0))):
         remedy = "Keep algo.lr at 1 or below, and algo.initial_value within that bound."
         if not case.is_tabular:
             remedy = "Lower algo.lr, and use target=on, a longer target.period or double=on."

@@ -68,7 +68,7 @@ def _figure(case: Case, model: Model) -> Figure:
         rows, columns, _ = np.unravel_index(path(model, policy), by_cell(model.start).shape)
         ax.plot(columns, rows, color=COLOURS[1], linewidth=1.6, zorder=2)
     visits = by_cell(case.visits[0]).sum(axis=2)
-    counts = LogNorm(least := visits[visits > 0].min(), max(visits.max(), 10 * least))
+    counts = LogNorm(1, max(visits.max(), 10))
     _heat(axes[2], "Visits in training", model, np.where(visits, visits, np.nan), "Greens", counts)
     # Rounding errors must not fill the scale.
     sizes = np.ma.masked_invalid([learned - optimal, optimal / 100])

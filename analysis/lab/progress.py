@@ -39,6 +39,7 @@ def _training(
     has_rows = _has(metrics, "table_rows")
     figure, axes = sheet(facet.title, 3 + has_rows, 2.1)
     _curve(axes[0], "ε, as used", facet, episodes, "epsilon")
+    axes[0].set_ylim(-0.03, 1.03)
     _curve(axes[1], "Mean |TD error|", facet, metrics, "td_error")
     for _, style, rows in plots.each_arm(runs):
         axes[2].scatter(

@@ -58,10 +58,11 @@ def histograms(table: Arrays) -> Iterator[np.ndarray]:
 
 
 def _label(axes: list[Axes]) -> None:
-    name(axes[0], "States with at most…")
-    axes[0].set(xscale="log", xlabel="…so many updates", ylim=(0, 1.03))
+    name(axes[0], "States, cumulative")
+    axes[0].set(xscale="log", xlabel="Updates of the state", ylim=(0, 1.03))
     for dimension, ax in enumerate(axes[1:]):
         name(ax, f"Dimension {dimension}")
         ax.set_xticks([0, 1], ["low", "high"])
     for ax in axes:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        ax.locator_params(axis="y", steps=[1, 2, 5, 10], nbins=5)
