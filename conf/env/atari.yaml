@@ -1,7 +1,7 @@
 # @package _global_
 # Any game of ale-py, under the protocol of Machado et al. 2018. See docs/atari.md.
 env:
-  name: ${.game}
+  name: ${oc.select:.game,atari}
   kind: atari
   game: ???
   frame_skip: 4
