@@ -246,6 +246,7 @@ def _responses(results: Results) -> Iterator[Plate]:
     for env, arms in by_env(results.whole.arms).items():
         for key, lines in _doses(arms, results.tuned):
             rows = runs.assign(arm=label_column(runs["arm_id"], lines)).dropna(subset="arm")
+            rows[key] = rows["arm_id"].map({arm.arm_id: arm.settings.get(key) for arm in lines})
             if rows.empty:
                 continue
             if set(rows["arm"]) <= set((known := results.study.runs["arm"].dtype).categories):

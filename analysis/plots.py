@@ -21,6 +21,7 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#2
 COLOURS += ["#882255", "#999933", "#332288", "#44AA99", "#CC6677", "#888888", "#117733"]
 DASHES = ["-", "--", ":", "-."]
 MOST_DOTS, MOST_LINES = 1000, 30
+LARGEST = 1e100  # a table on its way to infinity would overflow the variance and the axis
 REFERENCE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 
 
@@ -70,17 +71,15 @@ def curve(
         grid, runs = curves.on_grid(rows, column, x, window), rows["run_id"].nunique()
         if grid.empty:
             continue
+        grid = grid.clip(-LARGEST, LARGEST)
         band = curves.band(grid)
-        # With few seeds a band is far wider than any run, and must not squeeze the curves flat.
-        extents.append(
-            grid.reset_index(drop=True).T
-            if per_seed
-            else band.clip(grid.min(), grid.max(), axis="index")
-        )
         if per_seed:
-            ax.plot(grid.iloc[:MOST_LINES].T, color=style["color"], alpha=0.3, linewidth=0.6)
+            extents.append(grid.iloc[:MOST_LINES].reset_index(drop=True).T)
+            ax.plot(extents[-1], color=style["color"], alpha=0.3, linewidth=0.6)
             band["mean"] = grid.median()
         else:
+            # With few seeds a band is far wider than any run, and must not flatten the curves.
+            extents.append(band.clip(grid.min(), grid.max(), axis="index"))
             ax.fill_between(band.index, band["low"], band["high"], **_shade(style))
         label = label if len(grid) == runs else f"{label} ({len(grid)} of {runs} runs)"
         marker = "o" if len(band) == 1 else None
@@ -98,7 +97,8 @@ def curve(
 
 def symlog(ax: Axes, linear_to: float = 1.0) -> None:
     """A y axis that is linear near zero and logarithmic beyond."""
-    ax.set_yscale("symlog", linthresh=linear_to, linscale=2)
+    decades = np.log10(np.abs(ax.get_ylim()).max() / linear_to)
+    ax.set_yscale("symlog", linthresh=linear_to, linscale=max(2, decades / 3))
     ax.yaxis.get_major_locator().set_params(numticks=9)  # type: ignore[call-arg]
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.autoscale(axis="y")

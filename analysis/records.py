@@ -1,5 +1,6 @@
 """Runs as they lie on disk, and the reader of qbench's own study folders."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +26,6 @@ class Run:
     created: str = ""
     error: str | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
-    spec: dict[str, Any] = field(default_factory=dict)
     arm_id: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -49,6 +49,7 @@ class Found:
     runs: list[Run] = field(default_factory=list)
     invocations: list[dict[str, Any]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    keys: set[str] = field(default_factory=set)  # of the configuration, whether read or not
 
     def damaged(self, path: Path, error: Exception) -> None:
         detail = " ".join(f"{type(error).__name__}: {error}".split())
@@ -78,7 +79,9 @@ def read_study(study: Path, found: Found) -> None:
     folders |= {folder.name: folder for folder in study.glob(f"{store.RUNS}/[!.]*/")}
     for _, folder in sorted(folders.items()):
         try:
-            found.runs.append(_read_run(folder))
+            record = store.read_record(folder / store.RECORD)
+            found.keys.update(_keys(record.get("spec", {})))
+            found.runs.append(_read_run(folder, record))
         except UNREADABLE as error:
             found.damaged(folder, error)
 
@@ -90,19 +93,32 @@ def _read_invocation(path: Path) -> dict[str, Any]:
     return record | {"arms": arms, "created": record["created"], "command": record["command"]}
 
 
-def _read_run(folder: Path) -> Run:
-    record = store.read_record(folder / store.RECORD)
+def _keys(spec: dict[str, Any]) -> Iterator[str]:
+    for group, value in spec.items():
+        if isinstance(value, dict):
+            yield from (group if key == "name" else f"{group}.{key}" for key in value)
+        else:
+            yield group
+
+
+def _read_table(folder: Path, name: str) -> pa.Table:
+    table = store.read_table(folder, name)
+    if len(table) and not pa.types.is_integer(table.schema.field("step").type):
+        raise ValueError(f"the steps in {name}.parquet are not whole numbers")
+    return table
+
+
+def _read_run(folder: Path, record: dict[str, Any]) -> Run:
     complete, settings = record["status"] in COMPLETE, record["settings"]
     return Run(
         run_id=record["run_id"],
         folder=folder,
         settings=settings | {key: settings[key] for key in ("algo", "env", *store.SEED_KEYS)},
         results=dict(record["results"]) if complete else {},
-        tables={name: store.read_table(folder, name) for name in store.TABLES if complete},
+        tables={name: _read_table(folder, name) for name in store.TABLES if complete},
         status=record["status"],
         fingerprint=record["fingerprint"],
         created=record["created"],
         error=record.get("error"),
         provenance=record.get("provenance", {}),
-        spec=record.get("spec", {}),
     )

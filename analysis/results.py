@@ -124,7 +124,7 @@ class Results:
         judged = zip(self.baselines.values(), found, stats.verdicts(found), strict=True)
         for baseline, difference, (verdict, p_holm) in judged:
             gap, needed = self._worth_detecting(baseline), np.nan
-            if verdict == "inconclusive" and difference.error > 0 and gap > 0:
+            if verdict == "inconclusive" and difference.error > 0 and baseline not in self.crossed:
                 deviation = difference.error * np.sqrt(difference.n)
                 needed = stats.seeds_needed(deviation, gap, stats.ALPHA / len(found))
             test = "paired" if difference.paired else "Welch"

@@ -1,7 +1,7 @@
 """`load`: any mix of studies and imported logs as four tables that join on `run_id`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def load(*paths: str | os.PathLike[str]) -> Study:
     arms = _arms(found)
     runs, problems = _one_per_sample(found)
     return Study(
-        runs=_run_table(runs, arms),
+        runs=_run_table(runs, arms, sorted(found.keys)),
         problems=pd.DataFrame(problems, columns=Problem._fields),
         arms=arms,
         invocations=found.invocations,
@@ -180,15 +180,12 @@ def _one_per_sample(found: Found) -> tuple[list[Run], list[Problem]]:
     return list(samples.values()), problems
 
 
-def _run_table(runs: list[Run], arms: list[Arm]) -> pd.DataFrame:
+def _run_table(runs: list[Run], arms: list[Arm], keys: list[str]) -> pd.DataFrame:
     first = ["run_id", "arm_id", "arm", "algo", "env", *store.SEED_KEYS, "status", "clock"]
     first += [*NUMBERS, "folder", "fingerprint", "created", "error", "provenance"]
     rows = [_row(run) for run in runs]
     table = pd.DataFrame(rows)
-    unread = [
-        key for spec in {run.arm_id: run.spec for run in runs}.values() for key in _keys(spec)
-    ]
-    table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns, *unread])))
+    table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns, *keys])))
     table = table.assign(
         arm=label_column(table["arm_id"], arms),
         env=table["arm_id"].map({arm.arm_id: arm.env for arm in arms}),
@@ -216,17 +213,9 @@ def _row(run: Run) -> dict[str, Any]:
     }
 
 
-def _keys(spec: dict[str, Any]) -> Iterator[str]:
-    """Every key of the configuration, also those that no run read."""
-    for group, value in spec.items():
-        if isinstance(value, dict):
-            yield from (group if key == "name" else f"{group}.{key}" for key in value)
-        else:
-            yield group
-
-
 def _stack(runs: list[Run], name: str) -> pd.DataFrame:
-    tables = {run.run_id: run.tables[name] for run in runs if len(run.tables.get(name, ()))}
+    # Taken out of the runs, so that one kind of table at a time is in memory twice.
+    tables = {run.run_id: table for run in runs if (table := run.tables.pop(name, None))}
     rows = pd.DataFrame()
     if tables:
         stacked = pa.concat_tables(tables.values(), promote_options="permissive")

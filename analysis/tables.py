@@ -15,7 +15,7 @@ BLANK = "–"
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"−": "$-$", "–": "--", "×": r"$\times$", "±": r"$\pm$", "\n": " "}
     | {"α": r"$\alpha$", "γ": r"$\gamma$", "ε": r"$\varepsilon$", "τ": r"$\tau$"}
 )
@@ -169,7 +169,9 @@ def markdown(table: pd.DataFrame) -> str:
 
 def latex(table: pd.DataFrame) -> str:
     def line(cells: list[str]) -> str:
-        return " & ".join(cell.translate(LATEX) for cell in cells) + r" \\"
+        text = " & ".join(cell.translate(LATEX) for cell in cells) + r" \\"
+        # The line break before would take either of these as its own argument.
+        return "{}" + text if text.startswith(("[", "*")) else text
 
     return "\n".join(
         [

@@ -37,7 +37,7 @@ def tune(study: Study, key: str, score: str) -> tuple[Study, pd.DataFrame]:
     for env, of_env in runs.groupby("env", sort=False):
         choosing, held_out = split_seeds(of_env[SEEDS])
         for label, family in of_env.assign(choosing=choosing, held_out=held_out).groupby("arm"):
-            if family[key].isna().all():  # it has nothing to choose, so every seed could score
+            if family[key].isna().all():  # nothing to choose; the same seeds keep it paired
                 keep[family.index] = family["held_out"] | family["env_seed"].isna()
                 continue
             table = family.pivot(index=[*SEEDS, "choosing", "held_out"], columns="arm_id")[score]

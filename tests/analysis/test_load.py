@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import analysis
@@ -107,6 +108,12 @@ def test_a_damaged_run_is_named_and_the_rest_load(studio, file, content):
     [problem] = study.problems.itertuples()
     assert (problem.kind, problem.where) == ("damaged", str(folder))
     assert problem.arm_id == study.arms[0].arm_id
+
+
+def test_a_table_of_another_kind_is_damage(studio):
+    folder, _ = studio.arm([1, 2])
+    pd.DataFrame({"step": ["one"]}).to_parquet(folder / "evals.parquet")
+    assert kinds(analysis.load(studio.path)) == ["damaged"]
 
 
 def test_a_finished_run_outranks_its_earlier_failure(studio):

@@ -86,6 +86,39 @@ def test_an_arm_keeps_its_colour_when_drawn_alone(report):
     assert alone.lines[0].get_color() == together.lines[1].get_color() != plots.COLOURS[0]
 
 
+def test_terrible_first_episodes_do_not_flatten_a_smoothed_curve():
+    returns = [-5000] + [-20, -22, -30] * 33
+    episodes = pd.DataFrame({"run_id": "a", "arm": "a", "step": range(100), "return": returns})
+    plots.curve(episodes, "return", ax := Figure().subplots(), window=2)
+    assert -40 < ax.get_ylim()[0] < -26 < -21 < ax.get_ylim()[1] < -15
+
+
+def test_a_dose_runs_from_off_to_large(studio):
+    for score, capacity in ((30, 1000), (10, 10), (20, 100)):
+        studio.arm([score, score + 2], {"replay.capacity": capacity}, name=str(capacity))
+    studio.arm([0, 2], {"replay": "off"}, name="None")
+    plates = figures.plates(Results(analysis.load(studio.invoke()), Options()))
+    [ax] = next(plate for plate in plates if plate.section == "Sensitivity").figure.axes
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["off", "10", "100", "1000"]
+    assert list(ax.lines[0].get_ydata()) == [1, 11, 21, 31]
+
+
+def test_several_environments_with_crossed_seeds_and_tuning_get_their_tables(studio):
+    crossed = [(env, agent) for env in range(4) for agent in range(4)]
+    for env, seeds in (("a", range(4)), ("b", range(4)), ("c", crossed)):
+        for lr in (1, 2):
+            studio.arm(
+                [lr * i for i in range(len(seeds))], {"env": env, "algo.lr": lr}, seeds=seeds
+            )
+    assert main([str(studio.invoke(tune="algo.lr"))]) == 0
+    report = studio.path / "report"
+    assert list(pd.read_csv(report / "tuning.csv")["best"]) == [2, 2, 2]
+    assert list(pd.read_csv(report / "aggregates.csv")["iqm"]) == pytest.approx([0.04])
+    assert list(pd.read_csv(report / "variance.csv")["env_seed"]) == pytest.approx([16 / 17])
+    drawn = {path.stem for path in report.glob("figures/*.pdf")}
+    assert {"iqm", "profiles", "variance_c_dqn", "sensitivity_algo_lr_a"} <= drawn
+
+
 def test_a_sweep_with_no_finished_run_has_a_report(studio):
     studio.arm([None, None])
     studio.arm([1], {"double": True}, status="interrupted")
