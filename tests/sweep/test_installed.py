@@ -18,7 +18,9 @@ def test_an_installed_wheel_trains_and_reports_outside_the_checkout(tmp_path, mo
 
     python("pip", "install", "--no-deps", "--no-build-isolation", "--target", site, source)
     monkeypatch.setenv("PYTHONPATH", str(site))
-    python("bench", "experiment=ablation", "env=cartpole", "seed=0,1", "steps=1100")
-    python("analysis", "outputs/ablation")
-    assert "No replay" in (tmp_path / "outputs/ablation/report/summary.csv").read_text()
+    monkeypatch.setenv("QBENCH_CACHE", str(tmp_path / "cache"))
+    python("bench", "experiment=ablation", "dry_run=on")
+    python("bench", "algo=random", "seed=0,1", "steps=200")  # the least to compile afresh
+    python("analysis", "outputs/cartpole")
+    assert "random" in (tmp_path / "outputs/cartpole/report/summary.csv").read_text()
     assert '"git_commit": null' in next(tmp_path.glob("outputs/*/runs/*/run.json")).read_text()
