@@ -123,12 +123,12 @@ class Case:
 
 
 def cases(study: Study) -> Iterator[Case]:
-    """The arms that learn, and that qbench itself ran."""
+    """The arms of qbench's own learners. How any other explores and updates is unknown."""
     sample = study.runs[study.runs["status"].isin(COMPLETE)].groupby("arm_id").head(SAMPLE)
     tables = [getattr(study, name) for name in store.TABLES]
     tables = [rows[rows["run_id"].isin(sample["run_id"])] for rows in tables]
     for arm in study.arms:
         runs = sample[sample["arm_id"] == arm.arm_id]
-        if len(runs) and arm.settings.get("algo.agent") in (*TABULAR, "dqn", "custom"):
+        if len(runs) and arm.settings.get("algo.agent") in (*TABULAR, "dqn"):
             own = (rows[rows["run_id"].isin(runs["run_id"])] for rows in tables)
             yield Case(arm, runs, *own)

@@ -56,7 +56,7 @@ def early_floor(case: Case) -> Signs:
         pairs, neglected = "reachable", (case.visits < FEW_UPDATES)[:, case.model.pairs].mean(1)
     else:
         neglected = np.array([np.mean(table["visits"] < FEW_UPDATES) for table in case.tables])
-        pairs = "visited states'"
+        pairs = "visited states’"
     if seen := Seen((when < 0.5) & (neglected > NEGLECTED) & _falls_short(case)):
         yield Sign(
             "Exploration stopped too soon",
@@ -78,8 +78,9 @@ def high_epsilon(case: Case) -> Signs:
 
 
 def td_error(case: Case) -> Signs:
-    if case["algo.agent"] == "monte_carlo" or case["head"] not in (None, "scalar"):
-        return  # their errors also hold the spread of whole returns
+    is_one_step = case["algo.agent"] != "monte_carlo" and case["n_step"] in (None, 1)
+    if not is_one_step or case["head"] not in (None, "scalar"):
+        return  # the error also holds the spread of longer returns
     last, peak = (case.each(case.metrics, "td_error", how) for how in ("last", "max"))
     bound = case.runs["value_bound"].to_numpy()
     if model := case.model:
@@ -105,6 +106,8 @@ def td_error(case: Case) -> Signs:
 
 
 def unexplained_gap(case: Case) -> Signs:
+    if case["noisy"]:
+        return  # it explores without ε
     late = case.late_episodes
     training, deviation, count, length = (
         *(case.each(late, "episode_return", how) for how in ("mean", "std", "count")),
@@ -112,8 +115,7 @@ def unexplained_gap(case: Case) -> Signs:
     )
     gap = training - (case.exploring.score if case.model else case.score)
     if not case.model:  # a single random action may explain any loss, but hardly a gain
-        explores = (case.epsilon * length > 0.1) | bool(case["noisy"])
-        gap = np.where(explores, np.maximum(gap, 0), gap)
+        gap = np.where(case.epsilon * length > 0.1, np.maximum(gap, 0), gap)
     if seen := Seen(np.abs(gap) - 2 * deviation / np.sqrt(count) > GAP * case.span):
         explained = ""
         if case.model:

@@ -36,29 +36,32 @@ def plates(results: Results) -> Iterator[Plate]:
 def _training(
     facet: Facet, runs: pd.DataFrame, metrics: pd.DataFrame, episodes: pd.DataFrame
 ) -> Plate:
-    has_rows = _has(metrics, "table_rows")
-    figure, axes = sheet(facet.title, 3 + has_rows, 2.1)
+    has_rows, has_scores = _has(metrics, "table_rows"), _has(runs, "final_return")
+    figure, axes = sheet(facet.title, 2 + has_scores + has_rows, 2.1)
+    caption = f"How training went. {_method(metrics)}"
     _curve(axes[0], "ε, as used", facet, episodes, "epsilon")
     axes[0].set_ylim(-0.03, 1.03)
     _curve(axes[1], "Mean |TD error|", facet, metrics, "td_error")
-    for _, style, rows in plots.each_arm(runs):
-        axes[2].scatter(
-            rows["train_return"], rows["final_return"], s=10, alpha=0.5, color=style["color"]
+    if has_scores:
+        _training_against_greedy(axes[2], runs)
+        caption += (
+            f" Each dot is a run: its last {curves.LAST_EPISODES} training episodes against its "
+            "last evaluation, which are equal on the dotted line."
         )
-    middle = sum(axes[2].get_xlim()) / 2
-    axes[2].axline((middle, middle), slope=1, **plots.REFERENCE)
-    name(axes[2], "Final greedy return")
-    axes[2].set_xlabel("Training return")
     if has_rows:
-        _curve(axes[3], "States in the table", facet, metrics, "table_rows")
-        axes[3].set_ylim(0, 1.05 * axes[3].get_ylim()[1])
+        _curve(axes[-1], "States in the table", facet, metrics, "table_rows")
+        axes[-1].set_ylim(0, 1.05 * axes[-1].get_ylim()[1])
     one_legend(figure)
-    caption = (
-        f"How training went. {_method(metrics)} Each dot is a run: its last "
-        f"{curves.LAST_EPISODES} training episodes against its last evaluation, which are equal "
-        "on the dotted line."
-    )
     return Plate(SECTION, f"training_{facet.name}", caption, figure)
+
+
+def _training_against_greedy(ax: Axes, runs: pd.DataFrame) -> None:
+    for _, style, rows in plots.each_arm(runs):
+        ax.scatter(rows["train_return"], rows["final_return"], 10, style["color"], alpha=0.5)
+    middle = sum(ax.get_xlim()) / 2
+    ax.axline((middle, middle), slope=1, **plots.REFERENCE)
+    name(ax, "Final greedy return")
+    ax.set_xlabel("Training return")
 
 
 def _truth(facet: Facet, metrics: pd.DataFrame) -> Plate:
@@ -67,7 +70,7 @@ def _truth(facet: Facet, metrics: pd.DataFrame) -> Plate:
     _curve(axes[1], "Bias: max Q − V*", facet, metrics, "max_q_bias")
     axes[1].axhline(0, **plots.REFERENCE)
     _curve(axes[2], "States whose action is optimal", facet, metrics, "optimal_share")
-    axes[2].yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes[2].yaxis.set_major_formatter(PercentFormatter(1))
     caption = f"Against value iteration, over all reachable states. {_method(metrics)}"
     ends = np.isfinite(metrics["policy_value"])
     if ends.all():
@@ -79,7 +82,7 @@ def _truth(facet: Facet, metrics: pd.DataFrame) -> Plate:
         _curve(
             axes[3], "Runs whose greedy policy ends", facet, metrics.assign(ends=1.0 * ends), "ends"
         )
-        axes[3].yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes[3].yaxis.set_major_formatter(PercentFormatter(1))
         caption += " At γ = 1 a policy that never ends has no finite value, and so no mean."
     one_legend(figure)
     return Plate(SECTION, f"truth_{facet.name}", caption, figure)

@@ -18,8 +18,13 @@ def read_map(grid: GridEnv) -> tuple[str, ...]:
     """Rows are lines. Spaces between cells and blank lines mean nothing."""
     lines = ["".join(line.split()).upper() for line in grid.map.splitlines()]
     rows = tuple(line for line in lines if line)
-    if len(rows) == 1 and min(map(len, grid.map.split())) > 1:  # YAML folded the lines into one
+    if len(rows) == 1:  # YAML may have folded the lines into one
         rows = tuple(grid.map.upper().split())
+        if len(rows) > 1 and min(map(len, rows)) == 1:
+            raise InputError(
+                "env.map is one line with spaces, so its rows cannot be told apart. "
+                "Begin it with `map: |`, or leave out the spaces between cells."
+            )
     legend = "S start, G goal, T trap, # wall, . floor"
     for number, row in enumerate(rows, 1):
         if unknown := sorted(set(row) - set(SYMBOLS)):

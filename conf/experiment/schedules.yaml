@@ -5,7 +5,7 @@ score: auc
 sweep:
   env: [maze, frozenlake, cartpole]
 per_env:
-  maze: [algo=q_learning, seed=range(20), eval.points=20]
+  maze: [algo=q_learning, seed=range(20), eval.points=100, eval.episodes=5]
   frozenlake: [algo=q_learning, seed=range(20)]
   cartpole: [algo=dqn, seed=range(10), algo.train_every=4, algo.lr=5e-3]
 
