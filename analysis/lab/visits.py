@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from analysis import plots
 from analysis.figures import Plate, facets
@@ -64,5 +63,5 @@ def _label(axes: list[Axes]) -> None:
         name(ax, f"Dimension {dimension}")
         ax.set_xticks([0, 1], ["low", "high"])
     for ax in axes:
-        ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         ax.locator_params(axis="y", steps=[1, 2, 5, 10], nbins=5)
