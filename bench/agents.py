@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from bench import imports
 from bench.compiled import Part
 from bench.envs.space import Space, valid_count
 from bench.errors import NotRestorable, ProtocolError
 from bench.exploration import Explorer
+from bench.learning import Learning
 from bench.measures import Tally
+from bench.spec import RunSpec
 from bench.state import restore, state_of, under
 
 
@@ -49,9 +52,11 @@ class Custom:
     """
 
     def __init__(
-        self, agent: Any, space: Space, explorer: Explorer, rng: np.random.Generator
+        self, spec: RunSpec, space: Space, explorer: Explorer, rng: np.random.Generator
     ) -> None:
-        self.agent, self.explorer, self.rng = agent, explorer, rng
+        self.agent = imports.load(spec.algo.factory or "")(space, space.n_actions, rng, spec)
+        self.explorer, self.rng = explorer, rng
+        self.learning = Learning(spec.algo, explorer.clock)
         self.valid_actions, self.n_actions = space.valid_actions, space.n_actions
         self.tally = Tally()
         self.diverged = False
@@ -88,6 +93,7 @@ class Custom:
         terminated: bool,
         over: bool,
     ) -> None:
+        reward, terminated = self.learning.signal(reward, terminated, over)
         truncated = over and not terminated
         self.agent.observe(
             observation.copy(), action, reward, next_observation.copy(), terminated, truncated

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from bench import imports
 from bench.agents import Custom, Fixed
 from bench.clock import Clock
 from bench.deep.agent import DQN, Network
@@ -33,9 +32,7 @@ def build_agent(spec: RunSpec, task: Task, clock: Clock, streams: Streams) -> An
     if kind == "value_iteration":
         return Fixed(planned_q(spec, task), space, explorer)
     if kind == "custom":
-        rng = streams.initialisation
-        own = imports.load(spec.algo.factory or "")(space, space.n_actions, rng, spec)
-        return Custom(own, space, explorer, rng)
+        return Custom(spec, space, explorer, streams.initialisation)
     if kind == "dqn":
         replay = Replay(spec, space, streams.replay)
         return DQN(spec, space, build_network(spec, task, streams), replay, explorer)

@@ -9,7 +9,7 @@ from bench.deep.head import atoms_of
 from bench.deep.replay import replay_bytes
 from bench.envs import Task, task_for
 from bench.errors import InputError
-from bench.spec import TABULAR, GymEnv, RunSpec
+from bench.spec import FIXED, TABULAR, GymEnv, RunSpec
 from bench.tabular.table import bins_of, rows_of
 
 
@@ -21,6 +21,9 @@ def prepare(spec: RunSpec) -> RunSpec:
     )
     spec = spec.model_copy(update={"env": spec.env.model_copy(update=env)})
     agent = spec.algo.agent
+    if agent in FIXED:  # their values are in the score's own units
+        algo = spec.algo.model_copy(update={"reward_scale": 1.0, "clip_rewards": False})
+        spec = spec.model_copy(update={"algo": algo})
     if agent in TABULAR:
         bins_of(spec, task.space)
     elif agent == "value_iteration":

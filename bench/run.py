@@ -39,12 +39,12 @@ class Run:
         is_quick = isinstance(self.agent, Tabular) and isinstance(self.env, FiniteEnv)
         self.first_chunk = 100_000 if is_quick else 8
         self.training = Rollout(self.env, self.agent, self.log, self.first_chunk)
-        learns = isinstance(self.agent, DQN | Tabular)
-        self.reward_scale = spec.algo.reward_scale if learns else 1.0
         model = self.task.model
         solvable = model is not None and len(model.start) <= truth.MAX_STATES
         self.truth = (
-            truth.Truth(model, spec.algo.gamma, self.reward_scale) if model and solvable else None
+            truth.Truth(model, spec.algo.gamma, spec.algo.reward_scale)
+            if model and solvable
+            else None
         )
         self.evaluation: Evaluation | None = None
         self.evaluations = bytearray()
@@ -120,7 +120,7 @@ class Run:
             "episodes_done": self.clock.episodes,
             "epsilon": agent.explorer.epsilon,
         }
-        row |= measures.take(agent.tally, self.reward_scale)
+        row |= measures.take(agent.tally, self.spec.algo.reward_scale)
         if isinstance(agent, Tabular):
             row["table_rows"] = agent.states_seen
         if self.truth:

@@ -13,11 +13,16 @@ Positive = Annotated[float, Field(gt=0)]
 Clock = Literal["step", "episode"]
 
 TABULAR = ("monte_carlo", "sarsa", "expected_sarsa", "q_learning")
+FIXED = ("random", "value_iteration")  # agents that learn nothing
 
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        serialize_by_alias=True,
+        ser_json_inf_nan="constants",
     )
 
     def __hash__(self) -> int:
@@ -195,18 +200,17 @@ class RunSpec(Section):
 
     def _ignored(self) -> Iterator[str]:
         agent, epsilon = self.algo.agent, self.epsilon
+        if agent == "custom":  # it is handed the whole spec, and may read any of it
+            return
+        yield from ("algo._target_", "algo.kwargs")
         yield from self._ignored_by_dqn() if agent == "dqn" else DEEP_KEYS
         if agent not in TABULAR:
             yield from ("algo.lr_power", "env.bins")
-        if agent not in (*TABULAR, "dqn"):
-            yield from ("algo.lr_decay", "algo.initial_value", "algo.clip_rewards")
-            yield "algo.reward_scale"
-        if agent not in ("q_learning", "sarsa", "expected_sarsa", "dqn"):
+        if agent in (*FIXED, "monte_carlo"):
             yield "double"
-        if agent != "custom":
-            yield from ("algo._target_", "algo.kwargs")
-        if agent in ("random", "value_iteration"):
-            yield from ("epsilon", "algo.lr", "algo.timeout_terminates")
+        if agent in FIXED:
+            yield from ("epsilon", "algo.lr", "algo.lr_decay", "algo.initial_value")
+            yield from ("algo.reward_scale", "algo.clip_rewards", "algo.timeout_terminates")
         if epsilon.name != "multiplicative":
             yield "epsilon.factor"
         if epsilon.name == "constant":
@@ -304,7 +308,7 @@ DEEP_KEYS = (
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested keys as dotted ones; a group's `name` takes the group's own key."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
             flat |= flatten(value, f"{prefix}{key}.")

@@ -102,7 +102,7 @@ class DenseNetwork(Part):
 
     def run(self, weights: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
         activations = self.activations[: len(inputs)]
-        copy_columns(inputs, 0 * len(inputs), activations, self.places[0].reads, inputs.shape[1])
+        copy_columns(inputs, 0, activations, self.places[0].reads, inputs.shape[1])
         for layer in self.places:
             x = activations[:, layer.reads - 1 : layer.reads + layer.inputs]
             y = activations[:, layer.writes : layer.writes + layer.width]
@@ -121,7 +121,7 @@ class DenseNetwork(Part):
             x = activations[:, layer.reads - 1 : layer.reads + layer.inputs]
             delta = deltas[:, layer.writes : layer.writes + layer.width]
             gradient = strided(matrix(self.gradient, layer))
-            multiply(x.T, delta, gradient, np.int64(kernels.STORE), gradient)
+            multiply(x.T, delta, gradient, kernels.STORE, gradient)
             if layer.backward >= 0:
                 width = -(-layer.inputs // PADDING) * PADDING
                 flipped = self.transposed[: layer.width * width].reshape(layer.width, width)

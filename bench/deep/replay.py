@@ -13,7 +13,7 @@ TRANSITION = np.dtype(
         ("frame", np.int64),  # the number of its observation's newest frame; the next one follows
         ("reward", np.float64),
         ("action", np.int32),
-        ("history", np.int16),  # how many of the frames before it are in its stack
+        ("history", np.int64),  # how many of the frames before it are in its stack
         ("terminated", np.bool_),
         ("over", np.bool_),
     ]
@@ -136,8 +136,8 @@ class Replay(Part):
             batch.weights[row] = (row + self.rng.random()) / rows * self.tree.total()
         self.tree.find(batch.weights, batch.slots)
         least = np.inf
-        for slot in batch.slots:
-            least = min(least, self.tree.get(slot))
+        for row in range(rows):
+            least = min(least, self.tree.get(batch.slots[row]))
         for row in range(rows):
             batch.weights[row] = (least / self.tree.get(batch.slots[row])) ** beta
 
@@ -162,7 +162,7 @@ class Replay(Part):
             discount *= self.gamma
         batch.actions[row], batch.rewards[row] = first.action, reward
         batch.discounts[row] = 0.0 if last.terminated else discount
-        self.restack(first.frame, np.int64(first.history), batch.observations[row])
+        self.restack(first.frame, first.history, batch.observations[row])
         self.restack(last.frame + 1, last.history + 1, batch.next_observations[row])
 
     def restack(self, newest: int, history: int, out: np.ndarray) -> None:

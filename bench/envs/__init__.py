@@ -73,7 +73,7 @@ def _gymnasium_task(spec: GymEnv | AtariEnv) -> Task:
         is_plain = isinstance(spec, GymEnv) and spec.compile_table and not spec.wrappers
         if is_plain and spec.frame_stack == 1 and (model := gym.model_of(env)):
             task = _finite_task(model)
-        return replace(task, max_steps=gym.registered_cap(env) or DEFAULT_CAP)
+    return replace(task, max_steps=gym.registered_cap(env) or DEFAULT_CAP)
 
 
 def _with_bounds(space: Space, spec: Env) -> Space:

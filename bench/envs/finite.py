@@ -19,8 +19,7 @@ OUTCOME = np.dtype(
         ("next_state", np.int64),
         ("reward", np.float64),
         ("terminated", np.bool_),
-    ],
-    align=True,
+    ]
 )
 
 

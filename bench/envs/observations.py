@@ -80,8 +80,8 @@ class Flattener:
             if len(shape) == 3 and shape[2] <= 4:
                 self.arrange, shape = lambda image: image.transpose(2, 0, 1), (shape[2], *shape[:2])
             image_shape = (stack * math.prod(shape[:-2]), *shape[-2:])
-        tiled = (np.tile(array, stack) for array in (self.sizes, low, high))
-        self.space = Space(*tiled, np.array([n_actions]), image_shape, stack)  # type: ignore[call-arg]
+        sizes, low, high = (np.tile(array, stack) for array in (self.sizes, low, high))
+        self.space = Space(sizes, low, high, np.array([n_actions]), image_shape, stack)
         self.stacked = np.zeros(self.space.size, self.space.dtype)
         self.frames = self.stacked.reshape(stack, -1)
         self.newest = self.frames[-1]

@@ -12,7 +12,7 @@ from bench.clock import Clock
 from bench.envs import task_for
 from bench.errors import InputError
 from bench.rng import Streams
-from bench.spec import GymEnv, RunSpec, Section
+from bench.spec import FIXED, GymEnv, RunSpec, Section
 
 AnySection = TypeVar("AnySection", bound=Section)
 
@@ -20,7 +20,7 @@ AnySection = TypeVar("AnySection", bound=Section)
 class StoredRun:
     def __init__(self, path: str | Path, trust: bool) -> None:
         self.folder = find_run(Path(path))
-        with self._readable():
+        with self.readable():
             self.record = store.read_record(self.folder / store.RECORD)
             spec = RunSpec.model_validate(self.record["spec"])
             if "results" not in self.record:
@@ -32,8 +32,7 @@ class StoredRun:
             )
         self.spec = changed(spec, device="cpu")
         self.task = task_for(spec.env)
-        learns = spec.algo.agent not in ("random", "value_iteration", "custom")
-        self.reward_scale = spec.algo.reward_scale if learns else 1.0
+        self.reward_scale = spec.algo.reward_scale
 
     def __str__(self) -> str:
         return f"{self.spec.algo.name} on {self.spec.env.name}, seed {self.spec.seed}"
@@ -43,15 +42,15 @@ class StoredRun:
         spec = changed(self.spec, replay=changed(self.spec.replay, name="off"))
         streams = Streams(spec.env_seed, spec.agent_seed)
         agent = build.build_agent(spec, self.task, Clock(spec.budget, False), streams)
-        if spec.algo.agent not in ("random", "value_iteration"):
+        if spec.algo.agent not in FIXED:
             path = self.folder / "policy.npz"
-            with self._readable():
+            with self.readable():
                 is_absent = spec.algo.agent == "custom" and not path.exists()
                 build.load_policy(agent, {} if is_absent else store.read_arrays(path))
         return agent
 
     @contextmanager
-    def _readable(self) -> Iterator[None]:
+    def readable(self) -> Iterator[None]:
         try:
             yield
         except (

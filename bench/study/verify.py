@@ -4,12 +4,11 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from bench import store
-from bench.errors import InputError
+from bench.play.stored import StoredRun
 from bench.run import Run, prepare
 from bench.spec import RunSpec, flatten
 from bench.study.fingerprint import fingerprint
@@ -19,15 +18,14 @@ from bench.study.provenance import provenance
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser("python -m bench verify", description=__doc__)
     parser.add_argument("run", type=Path, help="a run's folder: STUDY/runs/RUN_ID")
-    folder = parser.parse_args(argv).run
-    try:
-        record = store.read_record(folder / store.RECORD)
-        spec = RunSpec.model_validate(record["spec"])
+    parser.add_argument("--trust", action="store_true", help="run the code that the run names")
+    arguments = parser.parse_args(argv)
+    stored = StoredRun(arguments.run, arguments.trust)
+    folder, record = stored.folder, stored.record
+    spec = RunSpec.model_validate(record["spec"])
+    with stored.readable():
         tables = {name: _columns(folder, name) for name in store.TABLES}
         arrays = {path.stem: store.read_arrays(path) for path in sorted(folder.glob("*.npz"))}
-    except (OSError, ValueError, KeyError, BadZipFile) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"{folder} is not a whole run, STUDY/runs/RUN_ID: {reason}") from None
     run = Run(prepare(spec))
     while not run.done:
         run.advance()

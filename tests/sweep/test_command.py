@@ -150,4 +150,4 @@ def test_verify_finds_the_first_difference_and_the_changed_version(study, tmp_pa
     store.write_arrays(run / "policy.npz", {key: array + 1 for key, array in policy.items()})
     assert main(["verify", str(run)]) == 1
     assert "in policy" in capsys.readouterr().out
-    assert main(["verify", str(study.out)]) == 2
+    assert main(["verify", str(study.out / "runs")]) == 2

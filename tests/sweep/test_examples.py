@@ -21,7 +21,8 @@ def test_an_example_is_stored_and_comes_out_the_same_again(example, study):
     study.run(f"{command_in(example)} {SMALL}")
     [run] = study.out.glob("runs/*")
     assert store.read_arrays(run / "policy.npz")
-    assert main(["verify", str(run)]) == 0
+    assert main(["verify", str(run)]) == 2  # it names code
+    assert main(["verify", str(run), "--trust"]) == 0
 
 
 def test_the_example_experiment_finds_that_stocking_up_pays(study, monkeypatch):
