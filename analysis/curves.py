@@ -59,7 +59,9 @@ def on_grid(data: pd.DataFrame, column: str, x: str = "step", window: int = 1) -
 def band(grid: pd.DataFrame) -> pd.DataFrame:
     """The mean over runs at each point of `on_grid`, with its pointwise 95% interval."""
     values = grid.to_numpy()
-    mean, margin = values.mean(axis=0), stats.half_width(*stats.standard_error(values, grid.index))
+    with np.errstate(over="ignore", invalid="ignore"):  # diverged values are too big to square
+        mean = values.mean(axis=0)
+        margin = stats.half_width(*stats.standard_error(values, grid.index))
     return pd.DataFrame({"mean": mean, "low": mean - margin, "high": mean + margin}, grid.columns)
 
 

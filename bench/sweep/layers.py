@@ -105,7 +105,9 @@ class Layers:
             found = create_defaults_list(self._repository, "config", overrides, True, False)
         for default in found.defaults:
             if default.config_path and not default.config_path.startswith("hydra/"):
-                yield _nested(default.package or "", self._file(default.config_path))
+                tree, package = self._file(default.config_path), default.package or ""
+                # `env.env` is no key: the file is global, and its header is missing or after `---`.
+                yield tree if package in GROUPS and package in tree else _nested(package, tree)
 
     def _file(self, name: str) -> Any:
         with one_line(name):

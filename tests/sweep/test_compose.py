@@ -208,3 +208,13 @@ def test_a_rainbow_arm_differs_from_its_baseline_in_one_component():
         own, base = (by_name[n].spec.model_dump() for n in (name, by_name[name].baseline))
         changed = {key for key in own if own[key] != base[key]}
         assert changed == {"noisy", "epsilon"} if "noisy" in name else len(changed) == 1
+
+
+@pytest.mark.parametrize("header", ["# @package _global_\n", "---\n# @package _global_\n", ""])
+def test_an_environment_file_reads_the_same_with_or_without_its_header(tmp_path, header):
+    (tmp_path / "env").mkdir()
+    (tmp_path / "env/short.yaml").write_text(
+        f"{header}defaults: [cartpole, _self_]\nenv: {{ name: short, max_steps: 7 }}\n"
+    )
+    (arm,) = arms("env=short", tmp_path)
+    assert (arm.spec.env.name, arm.spec.env.max_steps) == ("short", 7)
