@@ -35,6 +35,8 @@ class Board:
 
     def _write(self) -> None:
         for name, table in self.run.tables().items():
+            if not table:  # metrics have no columns until their first row
+                continue
             new = table["step"] > self.written_to[name]
             # An evaluation is several rows at one step, and is shown as their mean.
             steps, rows = np.unique(table["step"][new], return_inverse=True)

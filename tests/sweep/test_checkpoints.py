@@ -10,7 +10,7 @@ from bench.sweep.plan import Plan
 DEEP = "steps=400 algo.warmup=100"
 
 
-def execute(line, study, stop_at=1.0):
+def execute(line, study, stop_at=1.0, tensorboard=False):
     """Returns how the run ended, and the notices that it gave."""
     request = Request([*line.split(), "eval.points=2", "eval.episodes=1"])
     [task], notices = Plan(request, request.arms()).tasks, []
@@ -21,7 +21,7 @@ def execute(line, study, stop_at=1.0):
         elif stop_at < value:
             executor.stop.set()
 
-    executor = Executor(Terms(study.out, 60, 0.01, tensorboard=False), report)
+    executor = Executor(Terms(study.out, 60, 0.01, tensorboard), report)
     return executor.execute(task), " ".join(notices)
 
 
@@ -56,3 +56,7 @@ def test_an_environment_that_cannot_be_replayed_starts_again(study, corridor):
     ending, notice = execute(line, study)
     assert ending == "done"
     assert "starts again" in notice
+
+
+def test_tensorboard_can_watch_a_run_that_has_no_metrics_yet(study):
+    assert execute(f"{DEEP} log.points=1", study, tensorboard=True) == ("done", "")
