@@ -16,10 +16,10 @@ class Features(Part):
         self.scales = np.ones(space.size, np.float32)
         self.is_identity = not (normalize or space.sizes.any())
         if normalize:
-            if not np.isfinite(space.high - space.low).all():
+            if not space.is_bounded:
                 raise InputError("net.normalize needs finite bounds. Give env.low and env.high.")
             self.centres[:] = (space.high + space.low) / 2
-            self.scales[:] = 2 / (space.high - space.low)
+            self.scales[:] = 2 / space.spans
         self.inputs = np.zeros((rows, *space.input_shape), np.float32)
 
     def of(self, observations: np.ndarray) -> np.ndarray:

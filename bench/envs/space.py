@@ -41,6 +41,16 @@ class Space:
         return bool(self.image_shape)
 
     @property
+    def is_bounded(self) -> bool:
+        """Many environments give the largest float32 for infinity."""
+        return bool((self.high - self.low < 1e30).all())
+
+    @property
+    def spans(self) -> np.ndarray:
+        """From low to high; 1 for a constant dimension, so that it can be divided by."""
+        return np.where(self.high > self.low, self.high - self.low, 1.0)
+
+    @property
     def dtype(self) -> np.dtype:
         return np.dtype(np.uint8 if self.is_image else np.float32)
 

@@ -28,7 +28,7 @@ def bins_of(spec: RunSpec, space: Space) -> np.ndarray:
         )
     elif not isinstance(env.bins, int) and len(env.bins) != space.size:
         raise InputError(f"env.bins has {len(env.bins)} entries. Give one number, or {space.size}.")
-    elif not (space.high - space.low < 1e30).all():
+    elif not space.is_bounded:
         raise InputError(f"{env.name} has an unbounded dimension. Give env.low and env.high.")
     else:
         bins = np.where(continuous, env.bins, space.sizes)
@@ -50,7 +50,7 @@ def rows_of(spec: RunSpec, bins: np.ndarray) -> int:
 class Index(Part):
     def __init__(self, spec: RunSpec, space: Space) -> None:
         self.bins = bins_of(spec, space)
-        self.low, self.per_unit = space.low, self.bins / (space.high - space.low)
+        self.low, self.per_unit = space.low, self.bins / space.spans
         self.is_direct = space.size == 1 and bool(space.sizes[0] > 0)
         self.is_sparse = math.prod(self.bins.tolist()) > MAX_DENSE_ROWS
         self.capacity = rows_of(spec, self.bins)
@@ -66,7 +66,8 @@ class Index(Part):
         state = 0
         for i in range(len(self.bins)):
             position = (observation[i] - self.low[i]) * self.per_unit[i]
-            state = state * self.bins[i] + int(min(max(position, 0.0), self.bins[i] - 1))
+            position = position if position > 0 else 0.0  # unlike max, this also stops a NaN
+            state = state * self.bins[i] + int(min(position, self.bins[i] - 1))
         return state
 
     def row(self, observation: np.ndarray, claim: bool) -> int:
