@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def read_sb3(folder: Path, found: Found) -> None:
     """A folder of Monitor files, `evaluations.npz` or both is one run."""
     try:
         found.runs.append(_read_sb3_run(folder))
-    except (*UNREADABLE, EOFError, zipfile.BadZipFile) as error:
+    except UNREADABLE as error:
         found.damaged(folder, error)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -136,5 +137,8 @@ def read_table(run: Path, name: str) -> pa.Table:
 
 
 def read_arrays(path: Path) -> Arrays:
-    with np.load(path, allow_pickle=False) as arrays:
-        return dict(arrays)
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (BadZipFile, EOFError, ValueError):  # NumPy's own message advises unpickling
+        raise ValueError(f"{path.name} is not a whole file of plain arrays") from None

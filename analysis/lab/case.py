@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -73,7 +72,7 @@ class Case:
         """For every run or for none, so that the rows always match `runs`."""
         try:
             return [store.read_arrays(Path(folder) / name) for folder in self.runs["folder"]]
-        except (OSError, ValueError, EOFError, BadZipFile):
+        except (OSError, ValueError):
             return []
 
     @cached_property

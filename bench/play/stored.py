@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
-from zipfile import BadZipFile
 
 from bench import build, store
 from bench.clock import Clock
@@ -53,15 +52,7 @@ class StoredRun:
     def readable(self) -> Iterator[None]:
         try:
             yield
-        except (
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            RuntimeError,
-            EOFError,
-            BadZipFile,
-        ) as error:
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"{self.folder} is damaged, or from other code: {reason}") from None
 

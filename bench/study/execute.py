@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from zipfile import BadZipFile
 
 from filelock import Timeout
 
@@ -76,7 +75,7 @@ class Executor:
             return run
         try:
             run.restore(store.read_arrays(checkpoint))
-        except (NotRestorable, BadZipFile, EOFError) as error:
+        except (NotRestorable, ValueError) as error:
             self.report("notice", f"{task.label} cannot resume, and starts again: {error}")
             return Run(task.spec)
         self.report("notice", f"{task.label} resumes at {run.progress:.0%}.")

@@ -60,3 +60,13 @@ def test_an_environment_that_cannot_be_replayed_starts_again(study, corridor):
 
 def test_tensorboard_can_watch_a_run_that_has_no_metrics_yet(study):
     assert execute(f"{DEEP} log.points=1", study, tensorboard=True) == ("done", "")
+
+
+@pytest.mark.parametrize("remains", [b"", bytes(100), b"PK\x03\x04"])
+def test_a_damaged_checkpoint_starts_its_run_again(remains, study):
+    execute(DEEP, study, stop_at=0.5)
+    [checkpoint] = study.out.glob("partial/*/checkpoint.npz")
+    checkpoint.write_bytes(remains)
+    ending, notice = execute(DEEP, study)
+    assert ending == "done"
+    assert "starts again: checkpoint.npz is not a whole file" in notice
