@@ -6,18 +6,12 @@ import shlex
 import sys
 from dataclasses import fields
 from pathlib import Path
-from typing import NoReturn
 
 from analysis import curves, findings
 from analysis.filters import where
 from analysis.results import Options, Results
 from analysis.study import load
-from bench.errors import InputError
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See --help.")
+from bench.errors import InputError, Parser
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:

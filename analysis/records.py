@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from bench import store
+from bench.errors import described
 
 Settings = dict[str, Any]
 COMPLETE = ("finished", "diverged")
@@ -52,8 +53,7 @@ class Found:
     keys: set[str] = field(default_factory=set)  # of the configuration, whether read or not
 
     def damaged(self, path: Path, error: Exception) -> None:
-        detail = " ".join(f"{type(error).__name__}: {error}".split())
-        self.problems.append(Problem("damaged", str(path), detail, run_id=path.name))
+        self.problems.append(Problem("damaged", str(path), described(error), run_id=path.name))
 
 
 def is_study(folder: Path) -> bool:

@@ -3,11 +3,11 @@
 import pkgutil
 from typing import Any
 
-from bench.errors import InputError
+from bench.errors import InputError, described
 
 
 def load(path: str) -> Any:
     try:
         return pkgutil.resolve_name(path)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"Cannot import {path}: {error}. Give it as module.Name.") from None
+    except Exception as error:  # importing runs the module, which may raise anything
+        raise InputError(f"Cannot import {path} as module.Name: {described(error)}") from error

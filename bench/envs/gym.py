@@ -8,7 +8,7 @@ import numpy as np
 
 from bench import imports
 from bench.envs.finite import Model
-from bench.errors import InputError
+from bench.errors import InputError, described
 from bench.spec import GymEnv
 
 PROBE_STEPS = 300
@@ -24,8 +24,10 @@ def make_gym(spec: GymEnv, **overrides: Any) -> gymnasium.Env:
             if "_target_" not in arguments:
                 raise InputError(f"Each of env.wrappers needs a _target_, but one is {wrapper}.")
             env = imports.load(arguments.pop("_target_"))(env, **arguments)
-    except (gymnasium.error.Error, ImportError, TypeError, ValueError, LookupError) as error:
-        raise InputError(f"Cannot make env.id={spec.id}: {' '.join(str(error).split())}") from None
+    except InputError:
+        raise
+    except Exception as error:  # environments refuse their arguments in every way, even by assert
+        raise InputError(f"Cannot make env.id={spec.id}: {described(error)}") from error
     return env
 
 

@@ -2,11 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 
-from bench.errors import InputError
+from bench.errors import Parser
 from bench.play.policy import evaluate
 from bench.play.record import record
 from bench.play.stored import StoredRun
@@ -17,11 +16,6 @@ COMMANDS = {
     "record": "Animate one episode of a stored run's final policy, beside its Q-values.",
     "trace": "Print each step of one update, at some point of a stored run.",
 }
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See {self.prog} --help.")
 
 
 def main(argv: list[str]) -> int:

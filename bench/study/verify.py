@@ -1,6 +1,5 @@
 """Train a stored run again from its saved spec, and say whether it comes out the same."""
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bench import store
+from bench.errors import Parser
 from bench.play.stored import StoredRun
 from bench.run import Run, prepare
 from bench.spec import RunSpec, flatten
@@ -16,7 +16,7 @@ from bench.study.provenance import provenance
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser("python -m bench verify", description=__doc__)
+    parser = Parser("python -m bench verify", description=__doc__)
     parser.add_argument("run", type=Path, help="a run's folder: STUDY/runs/RUN_ID")
     parser.add_argument("--trust", action="store_true", help="run the code that the run names")
     arguments = parser.parse_args(argv)

@@ -12,7 +12,7 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
 from omegaconf import OmegaConf
 
-from bench.errors import InputError
+from bench.errors import InputError, Parser
 from bench.sweep.compose import Request
 from bench.sweep.layers import CONF, SWITCHES, one_line
 
@@ -23,8 +23,7 @@ class Conducted(NamedTuple):
 
 
 def main(argv: list[str]) -> int:
-    parser = get_args_parser()
-    parser.prog, parser.usage = "python -m bench", "python -m bench [KEY=VALUE ...] [-m] [--help]"
+    parser = Parser("python -m bench", parents=[get_args_parser()], add_help=False)
     args = parser.parse_intermixed_args(argv)
     config_dir = Path(args.config_dir) if args.config_dir else None
     if args.config_path or args.config_name or args.experimental_rerun or args.shell_completion:

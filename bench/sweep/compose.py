@@ -91,6 +91,8 @@ class Request:
         if block.arms:
             return
         envs = self.typed.get("env") or axes.get("env", [None])
+        for env in envs:
+            self.layers.choices({"env": env})  # refuses one that does not exist
         # Typing an environment selects among the arms that were written for their own.
         for env in (env for env in envs if not own_env or env in axes["env"]):
             per_env = self._parse(self.options.per_env.get(str(env), ()))

@@ -70,6 +70,9 @@ class Layers:
         return self._repository.get_group_options(group)
 
     def _option(self, group: str, value: Any) -> str:
+        if isinstance(value, list):
+            swept = ",".join(map(_on_off, value))
+            raise InputError(f"{group} cannot be a list. To sweep it, write {group}={swept}.")
         name = _on_off(value)
         own = self.config_dir / group / f"{name}.yaml" if self.config_dir else None
         if own and own.exists() and (CONF / group / own.name).exists():

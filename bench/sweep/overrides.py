@@ -22,7 +22,7 @@ def parse(overrides: Iterable[str], loader: ConfigLoader) -> Axes:
     axes = {}
     for override in overrides:
         key, equals, text = override.lstrip("+").partition("=")
-        if not equals or key.startswith("~"):
+        if not (key and equals) or key.startswith("~"):
             raise InputError(f"Cannot read {override!r}. Write an override as key=value.")
         try:
             is_text = _is_text(key, text)

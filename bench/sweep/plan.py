@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -39,7 +40,8 @@ class Plan:
             self._add(arm)
         envs = "+".join(dict.fromkeys(arm.spec.env.name for arm in self.arms))
         folder = re.sub(r"[^\w+.-]", "_", self.experiment or envs)[:100]
-        self.out = Path(request.options.out or Path("outputs", folder)).expanduser()
+        # Path.expanduser raises for a name like ~draft, which a shell leaves as it is.
+        self.out = Path(expanduser(request.options.out or f"outputs/{folder}"))  # noqa: PTH111
         self.created = store.now()
         self.name = f"{self.created[:26].replace(':', '')}-{uuid4().hex[:6]}"
         self.finished = store.stored_ids(self.out)

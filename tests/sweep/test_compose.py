@@ -69,6 +69,12 @@ def test_an_override_reaches_the_settings(typed, key, value):
         ("net.hidden=[64", "Cannot read"),
         ("dqn", "key=value"),
         ("--config-dir absent", "not a folder"),
+        ("env=[cartpole,acrobot]", "write env=cartpole,acrobot"),
+        ("experiment=textbook env=clif", "Did you mean cliff?"),
+        ("=3", "key=value"),
+        ("--dry-run", "unrecognized arguments"),
+        ("verify", "required: run"),
+        ("env=lunarlander env.kwargs.gravity=5", "must be between -12 and 0"),
     ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(typed, message, capsys, tmp_path, monkeypatch):
@@ -218,3 +224,17 @@ def test_an_environment_file_reads_the_same_with_or_without_its_header(tmp_path,
     )
     (arm,) = arms("env=short", tmp_path)
     assert (arm.spec.env.name, arm.spec.env.max_steps) == ("short", 7)
+
+
+@pytest.mark.parametrize("typed", ["env=gym env.id=torn:X-v0", "net._target_=torn.Net"])
+def test_a_syntax_error_in_a_users_module_gets_its_line(typed, capsys, tmp_path, monkeypatch):
+    (tmp_path / "torn.py").write_text("\ndef f(:")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert main([*typed.split(), "dry_run=on"]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "torn.py, line 2" in line
+
+
+def test_a_tilde_that_names_no_user_is_an_ordinary_folder(capsys):
+    assert main(["out=~draft/one", "dry_run=on"]) == 0
+    assert "1 run in ~draft/one" in capsys.readouterr().out
