@@ -236,6 +236,7 @@ class RunSpec(Section):
             "net.noise_scale": self.noisy,
             "eval.noise": self.noisy,
             "net.hidden": not self.net.factory,
+            "net.kwargs": bool(self.net.factory),
             "deterministic": self.device != "cpu",
         }
         return (key for key, read in unless.items() if not read)

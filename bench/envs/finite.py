@@ -48,6 +48,8 @@ class Model:
 
     def check(self) -> None:
         """Compiled code indexes by these, unchecked."""
+        if (self.start < 0).any() or not np.isclose(self.start.sum(), 1):
+            raise InputError("The environment's start probabilities do not sum to 1.")
         probability, next_state = self.outcomes["probability"], self.outcomes["next_state"]
         faults = {
             "a next state outside the observation space": (next_state < 0)

@@ -70,12 +70,15 @@ class Worker:
 
 def check_memory(tasks: Sequence[Task], workers: int) -> None:
     arms = {id(task.arm): task.arm for task in tasks}.values()
-    each, free = max(map(memory_needed, arms)), psutil.virtual_memory().available
+    largest = max(arms, key=memory_needed)
+    each, free = memory_needed(largest), psutil.virtual_memory().available
     if each * workers > free:
+        is_deep = largest.algo.agent == "dqn"
+        keys = "replay.capacity or net.hidden" if is_deep else "env.bins or the budget"
         fewer = f", or set workers={free // each}" if each <= free else ""
         raise InputError(
             f"A run needs {each / 1e9:,.1f} GB of memory, {each * workers / 1e9:,.1f} GB with "
-            f"workers={workers}, but {free / 1e9:,.1f} GB is free. Lower replay.capacity{fewer}."
+            f"workers={workers}, but {free / 1e9:,.1f} GB is free. Lower {keys}{fewer}."
         )
 
 

@@ -238,3 +238,19 @@ def test_a_syntax_error_in_a_users_module_gets_its_line(typed, capsys, tmp_path,
 def test_a_tilde_that_names_no_user_is_an_ordinary_folder(capsys):
     assert main(["out=~draft/one", "dry_run=on"]) == 0
     assert "1 run in ~draft/one" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_lake_without_a_start_is_refused(capsys):
+    assert main(["env=frozenlake", "env.kwargs.desc=[FF,FG]", "dry_run=on"]) == 2
+    assert "start probabilities" in capsys.readouterr().err
+
+
+def test_a_table_too_large_for_memory_is_told_what_sizes_it(capsys):
+    assert main(["algo=q_learning", "env.bins=10000", "steps=1e12", "dry_run=on"]) == 2
+    assert "Lower env.bins or the budget" in capsys.readouterr().err
+
+
+def test_arguments_for_a_network_that_is_not_named_get_a_notice(capsys):
+    assert main(["net.kwargs.width=3", "dry_run=on"]) == 0
+    assert "net.kwargs.width is ignored" in capsys.readouterr().out
