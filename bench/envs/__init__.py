@@ -1,6 +1,7 @@
 """Environments, compiled where they can be. Gymnasium is imported only for those that need it."""
 
 import functools
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -66,7 +67,9 @@ def _gymnasium_task(spec: GymEnv | AtariEnv) -> Task:
     def make(streams: Streams) -> "Environment":
         env = create()
         flattener = adapter.flattener_for(env, spec.frame_stack, name)
-        return adapter.Adapter(env, flattener, streams.resets, independent)
+        adapted = adapter.Adapter(env, flattener, streams.resets, independent)
+        weakref.finalize(adapted, env.close)  # each evaluation makes one, which may hold a process
+        return adapted
 
     with create() as env:
         task = Task(adapter.flattener_for(env, spec.frame_stack, name).space, make)

@@ -122,3 +122,26 @@ def test_an_environment_that_does_not_repeat_itself_is_not_restored():
 def test_an_impossible_pairing_is_refused_before_it_runs(overrides, message):
     with pytest.raises(InputError, match=message):
         spec(overrides)
+
+
+def test_every_environment_that_a_run_makes_is_closed():
+    made = []
+
+    class Simulator(gymnasium.Env):
+        observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+        def __init__(self):
+            self.is_open = True
+            made.append(self)
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {}
+
+        def step(self, action):
+            return 0, 0.0, True, False, {}
+
+        def close(self):
+            self.is_open = False
+
+    train(register(Simulator), "algo=random steps=4 eval.points=2 eval.episodes=1")
+    assert {env.is_open for env in made} == {False}
