@@ -9,6 +9,7 @@ from analysis import curves
 from analysis.arms import by_env, varying
 from analysis.results import Results
 from analysis.tables import number, rounded
+from bench.store import COMPLETE
 
 FEW_SEEDS = 10
 
@@ -132,12 +133,26 @@ def _about_runs(results: Results) -> Iterator[str]:
             f"In {_count(len(blown), 'run')}, |Q| passed {curves.BLOWN_UP} times the largest "
             f"possible return: {_list(blown['arm'].astype(str) + ' on ' + blown['env'])}."
         )
-    complete = runs[runs["status"].isin(["finished", "diverged"])]
+    complete = runs[runs["status"].isin(COMPLETE)]
     if len(unscored := complete[~np.isfinite(complete[results.score].astype(float))]):
         yield (
             f"Without a {curves.SCORES[results.score]}, and so not in n: "
             f"{_count(len(unscored), 'run')} of {_list(unscored['arm'])}. Try another --score."
         )
+    settings = complete.reindex(columns=["algo.agent", "algo.warmup"])
+    idle = (settings["algo.agent"] == "dqn") & (settings["algo.warmup"] >= complete["steps"])
+    if idle.any():
+        yield (
+            f"Ended within algo.warmup, and so learned nothing: {_count(int(idle.sum()), 'run')} of "
+            f"{_list(complete.loc[idle, 'arm'])}."
+        )
+    for key in results.scored.columns.intersection(["eval.epsilon", "eval.noise"]):
+        values = results.scored.groupby("env")[key].nunique()
+        if (values > 1).any():
+            yield (
+                f"Runs on {_list(values.index[values > 1])} differ in {key}, so their evaluations "
+                f"are not alike. Choose one value with --where {key}=VALUE."
+            )
     by_steps = results.scored.query("status == 'finished' and clock == 'step'")
     for env, steps in by_steps.groupby("env")["steps"]:
         if steps.min() < 0.95 * steps.max():

@@ -11,7 +11,6 @@ from bench import store
 from bench.errors import described
 
 Settings = dict[str, Any]
-COMPLETE = ("finished", "diverged")
 UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException)
 
 
@@ -109,7 +108,7 @@ def _read_table(folder: Path, name: str) -> pa.Table:
 
 
 def _read_run(folder: Path, record: dict[str, Any]) -> Run:
-    complete, settings = record["status"] in COMPLETE, record["settings"]
+    complete, settings = record["status"] in store.COMPLETE, record["settings"]
     return Run(
         run_id=record["run_id"],
         folder=folder,

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from analysis import foreign
 from analysis.arms import Arm, by_env, defining, labelled
-from analysis.records import COMPLETE, Found, Problem, Run, is_study, read_study
+from analysis.records import Found, Problem, Run, is_study, read_study
 from bench import store
 from bench.errors import InputError
 
@@ -149,7 +149,11 @@ def _one_per_sample(found: Found) -> tuple[list[Run], list[Problem]]:
     newest = {arm: code for _, arm, code in sorted(uses, key=lambda u: (u[1:] in made, u))}
 
     def merit(run: Run) -> tuple[bool, bool, str]:
-        return run.status in COMPLETE, run.results.get("final_return") is not None, run.created
+        return (
+            run.status in store.COMPLETE,
+            run.results.get("final_return") is not None,
+            run.created,
+        )
 
     samples: dict[tuple[Any, ...], Run] = {}
     problems = []
@@ -161,7 +165,7 @@ def _one_per_sample(found: Found) -> tuple[list[Run], list[Problem]]:
             kind, detail = "duplicate", f"the same arm and seeds as {kept.folder}"
         else:
             continue
-        if run.status in COMPLETE:  # a failure that was superseded is no loss
+        if run.status in store.COMPLETE:  # a failure that was superseded is no loss
             problems.append(Problem(kind, str(run.folder), detail, run.run_id, run.arm_id))
 
     planned = {

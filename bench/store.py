@@ -21,6 +21,7 @@ from bench.errors import InputError
 FORMAT = 1
 RUNS, PARTIAL, INVOCATIONS, WORKING = "runs", "partial", "invocations", "working"
 RECORD, TRACEBACK, CHECKPOINT = "run.json", "traceback.txt", "checkpoint.npz"
+COMPLETE = ("finished", "diverged")  # the statuses of a run that has results
 TABLES = ("episodes", "evals", "metrics")
 SEED_KEYS = ("seed", "env_seed", "agent_seed")
 # These change what is measured and never what is learned.

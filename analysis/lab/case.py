@@ -11,7 +11,6 @@ import pandas as pd
 
 from analysis.arms import Arm
 from analysis.lab.model import Episode, Model
-from analysis.records import COMPLETE
 from analysis.study import Study
 from bench import store
 
@@ -123,7 +122,7 @@ class Case:
 
 def cases(study: Study) -> Iterator[Case]:
     """The arms of qbench's own learners. How any other explores and updates is unknown."""
-    sample = study.runs[study.runs["status"].isin(COMPLETE)].groupby("arm_id").head(SAMPLE)
+    sample = study.runs[study.runs["status"].isin(store.COMPLETE)].groupby("arm_id").head(SAMPLE)
     tables = [getattr(study, name) for name in store.TABLES]
     tables = [rows[rows["run_id"].isin(sample["run_id"])] for rows in tables]
     for arm in study.arms:

@@ -14,8 +14,6 @@ from bench.study.task import Task
 from bench.sweep.display import console
 from bench.sweep.plan import Plan, count
 
-COMPLETE = ("finished", "diverged")
-
 
 def list_missing(plan: Plan) -> None:
     for task in plan.missing:
@@ -39,7 +37,7 @@ def summarise(plan: Plan, errors: dict[str, str]) -> bool:
         table.add_row(arm.spec.env.name, arm.label, runs, *figures)
     console().print(table, soft_wrap=False)
     _list_failures(plan, records)
-    left = sum(record["status"] not in COMPLETE for record in records.values())
+    left = sum(record["status"] not in store.COMPLETE for record in records.values())
     if left:
         saved = sum((task.partial(plan.out) / store.CHECKPOINT).exists() for task in plan.missing)
         print(f"{count(left, 'run')} left, {saved} with a checkpoint saved. Repeat the command.")

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import analysis
-from analysis import figures, plots
+from analysis import figures, findings, plots
 from analysis.__main__ import main
 from analysis.results import Options, Results
 
@@ -161,3 +161,18 @@ def test_the_page_alone_fits_a_phone_and_a_desktop(report, tmp_path):
     command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
     dom = subprocess.check_output([*command, (tmp_path / "frames.html").as_uri()], timeout=60)
     assert json.loads(re.search(rb"<body>(.*?)\s*</body>", dom)[1]) == [[0, 7], [0, 7]]
+
+
+@pytest.mark.parametrize("warmup, is_idle", [(399, False), (400, True)])
+def test_a_run_that_ends_within_its_warm_up_is_pointed_out(studio, warmup, is_idle):
+    studio.arm([1, 2], {"algo.agent": "dqn", "algo.warmup": warmup})
+    cautions = findings.cautions(Results(analysis.load(studio.path), Options()))
+    assert ("learned nothing: 2 runs" in " ".join(cautions)) == is_idle
+
+
+@pytest.mark.parametrize("epsilon, differs", [(0.0, False), (0.1, True)])
+def test_seeds_evaluated_at_another_epsilon_are_pointed_out(studio, epsilon, differs):
+    studio.arm([1, 2], {"eval.epsilon": 0.0})
+    studio.arm([3, 4], {"eval.epsilon": epsilon}, seeds=[2, 3])
+    cautions = findings.cautions(Results(analysis.load(studio.path), Options()))
+    assert ("differ in eval.epsilon" in " ".join(cautions)) == differs
