@@ -17,7 +17,7 @@ from analysis.figures import Plate
 from analysis.results import Results
 
 DPI = 150
-FORMATS = ("png", "pdf")
+FIGURE_FORMATS, TABLE_FORMATS = ("png", "pdf"), ("csv", "md", "tex")
 MOST_NAMED = 50
 
 
@@ -31,6 +31,7 @@ def write_report(results: Results, out: Path, title: str, command: str = "") -> 
     _write_table(out / "summary", results.summary, summary)
     for name, _, numbers, text in further:
         _write_table(out / name, numbers, text)
+    _reindex(out / "tables.json", {name: heading for name, heading, *_ in further}, TABLE_FORMATS)
     with mpl.rc_context(figures.THEME):
         sections = _save(plates, out / "figures")
 
@@ -69,8 +70,6 @@ def _write_table(stem: Path, numbers: pd.DataFrame, text: pd.DataFrame) -> None:
 
 def _save(plates: Iterable[Plate], folder: Path) -> dict[str, list[dict[str, str]]]:
     """Write each figure's files, and return what the page needs of it, by section."""
-    index = folder / "captions.json"
-    earlier = json.loads(index.read_bytes()) if index.exists() else {}
     captions: dict[str, str] = {}
     sections: dict[str, list[dict[str, str]]] = {}
     for plate in plates:
@@ -84,12 +83,17 @@ def _save(plates: Iterable[Plate], folder: Path) -> dict[str, list[dict[str, str
         png = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
         shown = {"name": name, "caption": plate.caption, "png": png}
         sections.setdefault(plate.section, []).append(shown)
-    # An earlier report's figure must not pass for one of this report's.
-    for path in folder.iterdir():
-        if path.stem in earlier and path.stem not in captions and path.suffix[1:] in FORMATS:
+    _reindex(folder / "captions.json", captions, FIGURE_FORMATS)
+    return sections
+
+
+def _reindex(index: Path, captions: dict[str, str], formats: tuple[str, ...]) -> None:
+    """List this report's files, and delete those of an earlier one that could pass for them."""
+    earlier = json.loads(index.read_bytes()) if index.exists() else {}
+    for path in index.parent.iterdir():
+        if path.stem in earlier and path.stem not in captions and path.suffix[1:] in formats:
             path.unlink()
     index.write_text(json.dumps(captions, indent=1, ensure_ascii=False), encoding="utf-8")
-    return sections
 
 
 def _left_out(results: Results) -> pd.DataFrame:

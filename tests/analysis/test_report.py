@@ -52,12 +52,16 @@ def test_the_page_names_what_went_wrong_and_how_to_repeat_it(report):
         assert text in page
 
 
-def test_the_same_runs_give_the_same_files_and_old_figures_go(report, tmp_path):
+def test_the_same_runs_give_the_same_files_and_old_ones_go(report, tmp_path):
     (tmp_path / "figures").mkdir()
     (tmp_path / "figures" / "captions.json").write_text('{"old": ""}')
     for name in ("old.png", "mine.png"):
         (tmp_path / "figures" / name).touch()
+    (tmp_path / "tables.json").write_text('{"tuning": ""}')
+    for name in ("tuning.tex", "effects.tex"):
+        (tmp_path / name).touch()
     main([str(report.parent), "--out", str(tmp_path)])
+    (tmp_path / "effects.tex").unlink()
     (tmp_path / "figures" / "mine.png").unlink()
     first, second = (
         {path.name: path.read_bytes() for path in folder.rglob("*.*") if path.suffix != ".html"}
