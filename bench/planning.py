@@ -25,16 +25,6 @@ def reachable(model: Model) -> np.ndarray:
     return found
 
 
-def epsilon_greedy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
-    """Action probabilities by state, with ties shared equally. NaN marks an invalid action."""
-    valid = ~np.isnan(q)
-    best = q == np.fmax.reduce(q, axis=1, keepdims=True)
-    greedy = best / np.maximum(best.sum(axis=1, keepdims=True), 1)
-    return (1 - epsilon) * greedy + epsilon * valid / np.maximum(
-        valid.sum(axis=1, keepdims=True), 1
-    )
-
-
 def policy_value(model: Model, policy: np.ndarray, gamma: float) -> float:
     """The expected discounted return from the start, with no cap on the episode."""
     return _eliminate(model.outcomes, policy, model.start, gamma)

@@ -15,6 +15,16 @@ def model(overrides):
     return task_for(spec(overrides).env).model
 
 
+def epsilon_greedy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
+    """Action probabilities by state, with ties shared equally. NaN marks an invalid action."""
+    valid = ~np.isnan(q)
+    best = q == np.fmax.reduce(q, axis=1, keepdims=True)
+    greedy = best / np.maximum(best.sum(axis=1, keepdims=True), 1)
+    return (1 - epsilon) * greedy + epsilon * valid / np.maximum(
+        valid.sum(axis=1, keepdims=True), 1
+    )
+
+
 @pytest.mark.parametrize(
     ("env", "value"), [("gridworld", 0.728537125), ("cliff", -13), ("windy", -15)]
 )
@@ -40,7 +50,7 @@ def test_the_textbook_five_by_five_grid_has_its_published_values():
 
 def test_epsilon_greedy_on_the_optimal_cliff_values_loses_50_8():
     cliff = model("env=cliff")
-    policy = planning.epsilon_greedy(planning.optimal_q(cliff, 1.0), 0.1)
+    policy = epsilon_greedy(planning.optimal_q(cliff, 1.0), 0.1)
     assert planning.policy_value(cliff, policy, 1.0) == pytest.approx(-50.80, abs=0.005)
 
 
@@ -50,7 +60,7 @@ def test_the_best_epsilon_greedy_policy_on_the_cliff_loses_20_71():
     for _ in range(2000):
         values = 0.9 * q.max(axis=1) + 0.1 * q.mean(axis=1)
         q = move["reward"] + ~move["terminated"] * values[move["next_state"]]
-    value = planning.policy_value(cliff, planning.epsilon_greedy(q, 0.1), 1.0)
+    value = planning.policy_value(cliff, epsilon_greedy(q, 0.1), 1.0)
     assert value == pytest.approx(-20.71, abs=0.005)
 
 

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from analysis.figures import Plate
 from analysis.lab.case import Case
 from analysis.lab.model import Model
-from analysis.lab.sheet import HUGE, SECTION, name, sheet
-from analysis.plots import COLOURS
+from analysis.lab.sheet import SECTION, name, sheet
+from analysis.plots import COLOURS, LARGEST
 
 MOST_MAPS = 3  # for each environment
 MOST_ARROWED = 30  # cells along a side
@@ -53,7 +53,7 @@ def _figure(case: Case, model: Model) -> Figure:
 
     learned, optimal = (
         np.fmax.reduce(by_cell(model.values(q)), axis=2)
-        for q in (case.q[0].clip(-HUGE, HUGE), model.optimal_q)
+        for q in (case.q[0].clip(-LARGEST, LARGEST), model.optimal_q)
     )
     both = np.ma.masked_invalid([learned, optimal])
     scale = Normalize(both.min(), both.max()) if both.count() else Normalize(0, 1)

@@ -11,7 +11,7 @@ from analysis import curves, plots
 from analysis.arms import varying
 from analysis.figures import BAND, Facet, Plate, facets, panel
 from analysis.lab.case import TABULAR
-from analysis.lab.sheet import HUGE, SECTION, name, one_legend, sheet
+from analysis.lab.sheet import SECTION, name, one_legend, sheet
 from analysis.results import Results
 
 MOST_RUNS = 200  # of an arm, in the small panels
@@ -102,7 +102,8 @@ def _curve(ax: Axes, title: str, facet: Facet, rows: pd.DataFrame, column: str) 
     x = "step"
     if facet.runs["clock"].iloc[0] == "episode":
         x = "episode" if "episode" in rows else "episodes_done"
-    plots.curve(rows.assign(**{column: rows[column].clip(-HUGE, HUGE)}), column, ax, x=x)
+    clipped = rows[column].clip(-plots.LARGEST, plots.LARGEST)  # so that infinity is drawn too
+    plots.curve(rows.assign(**{column: clipped}), column, ax, x=x)
     name(ax, title)
     limit = max(1, curves.BLOWN_UP * facet.runs["value_bound"].max())
     means = [np.asarray(line.get_ydata()) for line in ax.lines if line.get_gid() == "arm"]

@@ -7,7 +7,6 @@ from analysis import plots
 from analysis.figures import WIDTH
 
 SECTION = "Laboratory"
-HUGE = 1e100  # values are drawn as at most this, since a diverged one overflows an axis
 
 
 def sheet(title: str, count: int, height: float, columns: int = 2) -> tuple[Figure, list[Axes]]:
