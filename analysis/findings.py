@@ -37,11 +37,12 @@ def findings(results: Results) -> Iterator[Finding]:
         )
         yield Finding(env, text)
     for row in results.choices.itertuples():
-        edge = " That is the edge of the range, so a better value may lie beyond." * row.at_edge
         text = (
             f"On {row.env}, “{row.arm}” does best with {results.tuned}={row.best}, chosen on "
-            f"{_count(row.choosing_n, 'seed')} and scored on {row.held_out_n} more.{edge}"
+            f"{_count(row.choosing_n, 'seed')} and scored on {row.held_out_n} more."
         )
+        if row.at_edge:
+            text += " That is the edge of the range, so a better value may lie beyond."
         yield Finding(row.env, text)
     for row in results.variance.itertuples():
         text = (
@@ -71,7 +72,7 @@ def _comparison(row: Any, baseline: Any, score: str) -> str:
     if row.verdict == "inconclusive" and 0 < low == high:
         text += " So few seeds could all agree by chance."
     if row.seeds_needed > 0:
-        enough = ", so there were enough" * (row.seeds_needed <= min(row.n, baseline["n"]))
+        enough = ", so there were enough" if row.seeds_needed <= min(row.n, baseline["n"]) else ""
         text += (
             f" Detecting a difference of {number(row.detectable)} with 80% power takes about "
             f"{row.seeds_needed:,.0f} seeds{enough}."
@@ -91,11 +92,11 @@ def _spread(mean: float, low: float, high: float, seeds: str, what: str) -> tupl
 
 def _signed(mean: float, low: float, high: float) -> str:
     form = "{} ({} to {})" if low < high else "{}"
-    return "+" * (mean > 0) + form.format(*rounded(mean, low, high))
+    return ("+" if mean > 0 else "") + form.format(*rounded(mean, low, high))
 
 
 def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def _list(names: Iterable[Any]) -> str:
@@ -143,7 +144,7 @@ def _about_runs(results: Results) -> Iterator[str]:
     idle = (settings["algo.agent"] == "dqn") & (settings["algo.warmup"] >= complete["steps"])
     if idle.any():
         yield (
-            f"Ended within algo.warmup, and so learned nothing: {_count(int(idle.sum()), 'run')} of "
+            f"Ended within algo.warmup, and so learned nothing: {_count(idle.sum(), 'run')} of "
             f"{_list(complete.loc[idle, 'arm'])}."
         )
     for key in results.scored.columns.intersection(["eval.epsilon", "eval.noise"]):

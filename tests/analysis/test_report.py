@@ -180,3 +180,11 @@ def test_seeds_evaluated_at_another_epsilon_are_pointed_out(studio, epsilon, dif
     studio.arm([3, 4], {"eval.epsilon": epsilon}, seeds=[2, 3])
     cautions = findings.cautions(Results(analysis.load(studio.path), Options()))
     assert ("differ in eval.epsilon" in " ".join(cautions)) == differs
+
+
+def test_an_inconclusive_arm_with_more_runs_than_its_baseline_is_told_the_seeds_needed(studio):
+    studio.arm([1, 50])
+    studio.arm([2, 30, 60], {"double": True})
+    *_, last = findings.findings(Results(analysis.load(studio.path), Options()))
+    assert "3 and 2 unpaired runs" in last.text
+    assert last.text.endswith(" seeds.")
