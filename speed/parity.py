@@ -19,7 +19,7 @@ STEPS, EVAL_EVERY, EVAL_EPISODES = 50_000, 5_000, 20
 WORKLOADS = [
     Workload(
         env, gym_id, (64, 64), batch_size=64, train_every=4, capacity=STEPS, target_period=250,
-        lr=1e-3, epsilon_start=1.0, epsilon_share=0.16,
+        lr=1e-3, epsilon_start=1.0, epsilon_share=0.16, loss="huber", max_grad_norm=10,
     )
     for env, gym_id in (("cartpole", "CartPole-v1"), ("acrobot", "Acrobot-v1"))
 ]  # fmt: skip
@@ -76,7 +76,6 @@ def run_qbench(workload: Workload, seeds: int, out: Path) -> Path:
     study = out / "qbench" / f"{workload.env}-{seeds}-seeds"
     overrides = [
         *workload.overrides(),
-        *("algo.loss=huber", "algo.max_grad_norm=10"),  # Stable-Baselines3's
         *(f"steps={STEPS}", f"eval.every={EVAL_EVERY}", f"eval.episodes={EVAL_EPISODES}"),
         *("-m", f"seed=range({seeds})", f"out={study}", "workers=1"),
     ]

@@ -120,7 +120,7 @@ def tabular(rounds: int) -> Table:
 
 
 def sweep(rounds: int) -> Table:
-    command = [*WORKLOADS["small"].overrides(), "steps=50000", "-m", "seed=range(16)"]
+    command = [*WORKLOADS["small"].overrides(), "steps=50000", "-m", "seed=range(32)"]
     timings = {cores: Timing([]) for cores in (1, 2) if cores <= len(usable_cores())}
     for _ in range(rounds):
         for cores, timing in timings.items():
@@ -130,7 +130,7 @@ def sweep(rounds: int) -> Table:
         | {"Speed-up": f"{figure(timings[1].median / each.median)}x"}
         for cores, each in timings.items()
     ]
-    return Table("The whole command for 16 seeds of the small workload, 50,000 steps each", rows)
+    return Table("The whole command for 32 seeds of the small workload, 50,000 steps each", rows)
 
 
 def memory() -> Table:

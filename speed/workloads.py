@@ -18,6 +18,9 @@ class Workload:
     epsilon_start: float = 0.05
     epsilon_end: float = 0.05
     epsilon_share: float = 1.0
+    # Ours alone: Stable-Baselines3 always has Huber loss and clips at 10.
+    loss: str = "squared"
+    max_grad_norm: float | None = None
 
     def overrides(self) -> list[str]:
         """The same settings in qbench's words."""
@@ -35,6 +38,8 @@ class Workload:
             f"epsilon.share={self.epsilon_share}",
             *("epsilon=linear", "algo.lr_decay=0", "algo.gamma=0.99", "algo.updates=1"),
             *("algo.reward_scale=1", "net.normalize=off", "device=cpu"),
+            f"algo.max_grad_norm={self.max_grad_norm or 'null'}",
+            f"algo.loss={self.loss}",
         ]
 
     def flops_per_step(self, inputs: int, actions: int) -> float:

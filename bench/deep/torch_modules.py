@@ -35,6 +35,7 @@ class QNetwork(nn.Module):
         rng: np.random.Generator,
     ) -> None:
         super().__init__()
+        self.normalize = spec.net.normalize
         self.torso = nn.ModuleList()
         if len(input_shape) == 3:
             fits_nature = min(input_shape[1:]) >= SMALLEST_NATURE_SIDE
@@ -48,6 +49,7 @@ class QNetwork(nn.Module):
         self.noise_sizes = [layer.inputs + layer.units for layer in layers]
 
     def forward(self, inputs: Tensor, noise: Tensor | None = None) -> Tensor:
+        inputs = standardized(inputs) if self.normalize else inputs
         for convolution in self.torso:
             inputs = convolution(inputs).relu_()
         if inputs.ndim == 4:
@@ -107,6 +109,7 @@ class UserNetwork(nn.Module):
     def __init__(self, spec: RunSpec, input_shape: tuple[int, ...], outputs: int) -> None:
         super().__init__()
         self.path, self.outputs = str(spec.net.factory), outputs
+        self.normalize = spec.net.normalize
         try:
             self.module = imports.load(self.path)(input_shape, outputs, **spec.net.kwargs)
         except TypeError as error:
@@ -118,7 +121,7 @@ class UserNetwork(nn.Module):
             self.eval()(torch.zeros(2, *input_shape))
 
     def forward(self, inputs: Tensor, noise: None = None) -> Tensor:
-        values = self.module(inputs)
+        values = self.module(standardized(inputs) if self.normalize else inputs)
         expected = (len(inputs), self.outputs)
         found = tuple(values.shape) if isinstance(values, Tensor) else type(values).__name__
         if found != expected:
@@ -148,6 +151,17 @@ class OneDnnLinear(torch.autograd.Function):
             OneDnnLinear.product(gradient.T, inputs.T),
             gradient.sum(0) if for_bias else None,
         )
+
+
+def standardized(inputs: Tensor) -> Tensor:
+    """Each image at mean 0 and variance 1. Vectors have been scaled already, by their bounds.
+
+    A plain bright background lets Adam push every first-layer filter below zero, for good.
+    """
+    if inputs.ndim != 4:
+        return inputs
+    pixels = inputs.permute(0, 2, 3, 1)
+    return functional.layer_norm(pixels, pixels.shape[1:]).permute(0, 3, 1, 2)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

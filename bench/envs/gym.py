@@ -24,6 +24,8 @@ def make_gym(spec: GymEnv, **overrides: Any) -> gymnasium.Env:
             if "_target_" not in arguments:
                 raise InputError(f"Each of env.wrappers needs a _target_, but one is {wrapper}.")
             env = imports.load(arguments.pop("_target_"))(env, **arguments)
+            if not isinstance(env, gymnasium.Env):
+                raise InputError(f"{wrapper['_target_']} in env.wrappers gave no environment.")
     except InputError:
         raise
     except Exception as error:  # environments refuse their arguments in every way, even by assert

@@ -7,8 +7,9 @@ overrides:
   - n_step=5
   - algo.train_every=4
   - algo.lr=2e-4
+  - algo.adam_eps=1e-4
   - algo.lr_decay=0.8
-  - epsilon.duration=60000
-  - steps=600000
+  - epsilon.duration=50000
+  - steps=450000
   - eval.points=6
   - eval.episodes=10

@@ -7,7 +7,7 @@ sweep:
 per_env:
   maze: [algo=q_learning, seed=range(20), eval.points=100, eval.episodes=5]
   frozenlake: [algo=q_learning, seed=range(20)]
-  cartpole: [algo=dqn, seed=range(10), algo.train_every=4, algo.lr=5e-3]
+  cartpole: [algo=dqn, seed=range(10)]
 
 # At each speed, the three decays fall from 1 to 0.05 in the same share of the budget. For that the
 # multiplicative one derives its factor, and applies it once an episode. A constant cannot decay,

@@ -210,3 +210,16 @@ def test_dropout_is_drawn_afresh_for_each_update_and_is_off_when_predicting():
 def test_an_unusable_module_is_refused_when_it_is_built(overrides, error, message):
     with pytest.raises(error, match=message):
         network(*overrides)
+
+
+def test_a_normalized_image_gives_the_same_values_however_bright_its_background():
+    image = np.random.default_rng(0).integers(0, 100, (1, 2 * 8 * 8), np.uint8)
+
+    def values(normalize, pixels):
+        spec = spec_for("device=cpu", f"net.normalize={normalize}")
+        out = np.empty((1, 3), np.float32)
+        build(spec, (2, 8, 8), 3, 1, Streams(0, 0)).predict(pixels, out, False)
+        return out
+
+    np.testing.assert_allclose(values("on", image + 150), values("on", image), atol=1e-6)
+    assert not np.allclose(values("off", image + 150), values("off", image), atol=1e-4)

@@ -1,2 +1,3 @@
 # @package _global_
-algo: { lr: 2.0e-3, lr_decay: 1.0, train_every: 4 }
+algo: { lr_decay: 1.0, train_every: 2, reward_scale: 0.03 }
+epsilon: { end: 0.02 }

@@ -1,3 +1,8 @@
 # @package _global_
-algo: { lr: 1.5e-3 }
-epsilon: { share: 0.12 }
+algo: { gamma: 0.987, lr_decay: 1.0, train_every: 2, reward_scale: 0.2, max_grad_norm: 1.0 }
+target: { period: 50 }
+# Narrow bounds magnify the small positions and speeds that decide a landing.
+env:
+  low: [-0.3, 0.0, -0.3, -0.3, -0.3, -0.3, 0.0, 0.0]
+  high: [0.3, 0.6, 0.3, 0.3, 0.3, 0.3, 1.0, 1.0]
+net: { hidden: [128, 128, 128], normalize: true }

@@ -4,4 +4,4 @@ algo: { lr: 1.0e-4, batch_size: 32, train_every: 1, warmup: 10000 }
 epsilon: { end: 0.02, share: 0.2 }
 replay: { capacity: 100000 }
 target: { period: 1000 }
-net: { hidden: [512] }
+net: { hidden: [512], normalize: true }
