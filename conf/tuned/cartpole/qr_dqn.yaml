@@ -1,3 +1,3 @@
 # @package _global_
-algo: { lr: 2.0e-3, reward_scale: 1.0 }
-epsilon: { end: 0.05 }
+algo: { lr: 2.0e-3, gamma: 0.98 }
+epsilon: { end: 0.15 }
