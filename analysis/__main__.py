@@ -46,7 +46,7 @@ def report(arguments: list[str]) -> None:
     first = given.paths[0]
     out = given.out or (first if first.is_dir() else first.parent) / "report"
     command = shlex.join(["python", "-m", "analysis", *arguments])
-    page = write_report(results, out, first.resolve().name, command)
+    diagnoses = write_report(results, out, first.resolve().name, command)
     for finding in findings.findings(results):
         print(
             f"{finding.verdict.capitalize()}. {finding.text}" if finding.verdict else finding.text
@@ -55,7 +55,9 @@ def report(arguments: list[str]) -> None:
         print(f"Note: {caution}")
     for problem in study.problems.query("kind == 'damaged'").itertuples():
         print(f"Damaged: {problem.where}: {problem.detail}")
-    print(f"Report: {page}")
+    for diagnosis in diagnoses:
+        print(f"Diagnosis of “{diagnosis.arm}” on {diagnosis.env}: {diagnosis.title}")
+    print(f"Report: {out / 'index.html'}")
 
 
 def main(arguments: list[str]) -> int:

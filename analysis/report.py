@@ -21,8 +21,8 @@ FIGURE_FORMATS, TABLE_FORMATS = ("png", "pdf"), ("csv", "md", "tex")
 MOST_NAMED = 50
 
 
-def write_report(results: Results, out: Path, title: str, command: str = "") -> Path:
-    """Write the folder and return the path of its page."""
+def write_report(results: Results, out: Path, title: str, command: str = "") -> list[lab.Diagnosis]:
+    """Write the folder, and return the diagnoses that its page gives."""
     diagnoses, lab_plates = lab.examine(results)
     plates = chain(figures.plates(results), lab_plates)
 
@@ -59,7 +59,7 @@ def write_report(results: Results, out: Path, title: str, command: str = "") -> 
         commands=[*dict.fromkeys(call["command"] for call in study.invocations), command],
     )
     (out / "index.html").write_text(page, encoding="utf-8", errors="replace")
-    return out / "index.html"
+    return diagnoses
 
 
 def _write_table(stem: Path, numbers: pd.DataFrame, text: pd.DataFrame) -> None:

@@ -87,7 +87,8 @@ def test_extreme_runs_can_be_drawn(trained, overrides):
 def test_the_page_has_the_diagnosis_and_the_map_and_a_name_stays_text(trained, tmp_path):
     overrides = ["env=gridworld", r"env.name='<b>$\x$'", "epsilon=constant", "epsilon.start=0.6"]
     results = Results(trained("algo=q_learning", "steps=2000", *overrides), Options())
-    page = write_report(results, tmp_path, "study").read_text(encoding="utf-8")
+    write_report(results, tmp_path, "study")
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
     assert "training ended with ε = 0.6" in page
     assert "<b>" not in page
     assert list(tmp_path.glob("figures/map_*.pdf"))
