@@ -37,7 +37,7 @@ def user_modules(tmp_path, monkeypatch):
 
 
 def network(*overrides, shape=(5,), seed=0):
-    spec = spec_for("device=cpu", "net.hidden=[8,7]", *overrides)
+    spec = spec_for("device=cpu", "net.normalize=off", "net.hidden=[8,7]", *overrides)
     return build(spec, shape, ACTIONS, 1, Streams(0, seed))
 
 

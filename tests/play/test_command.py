@@ -36,7 +36,9 @@ def test_evaluate_accepts_a_study_with_one_run(stored, command):
 
 
 def test_a_traced_double_dqn_update_adds_up(stored, command):
-    folder, _ = stored("double=on algo.batch_size=8 algo.optimizer=sgd net.hidden=[]")
+    folder, _ = stored(
+        "double=on algo.batch_size=8 algo.optimizer=sgd net.hidden=[] net.normalize=off"
+    )
     *rows, whole = sections(command("trace", folder, "--step", 240, "--rows", 100))
     assert len(rows) == 8
     gradient = np.zeros((2, 5))
