@@ -53,7 +53,7 @@ class _Matrix:
         self.strides = cgutils.unpack_tuple(builder, array.strides)
 
     def row(self, first: Any, offset: int) -> Any:
-        """A tile that overhangs the matrix repeats its last row."""
+        """A block that overhangs the matrix repeats its last row."""
         row, last = self.builder.add(first, INDEX(offset)), self.builder.sub(self.rows, INDEX(1))
         return self.builder.select(self.builder.icmp_signed("<", row, last), row, last)
 
@@ -88,7 +88,7 @@ def _emit_tile(
     multiply_add = cgutils.get_or_insert_function(
         builder.module, ir.FunctionType(VECTOR, [VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
     )
-    rows = [out.row(i, r) for r in range(height)]
+    rows = [builder.add(i, INDEX(r)) for r in range(height)]
     sums = {
         (r, v): cgutils.alloca_once_value(builder, ZERO)
         for r in range(height)
@@ -126,17 +126,14 @@ def _panel(_: Any, a: Any, b: Any, out: Any, active: Any, mode: Any, j: Any, wid
         rows = matrices[2].rows
         for height, vectors in TILES:
             with builder.if_then(builder.icmp_signed("==", width, INDEX(vectors * LANES))):
-                stop = builder.sub(rows, INDEX(1))
-                with cgutils.for_range_slice(builder, INDEX(0), stop, INDEX(height)) as (i, _):
-                    _emit_tile(builder, matrices, mode, i, j, height, vectors)
-                with builder.if_then(builder.not_(_nonzero(builder, stop, height))):
-                    _emit_tile(builder, matrices, mode, stop, j, 1, vectors)
+                start = INDEX(0)
+                for step in (height, 2, 1):  # lower tiles take the rows that are left over
+                    stop = builder.sub(rows, builder.srem(rows, INDEX(step)))
+                    with cgutils.for_range_slice(builder, start, stop, INDEX(step)) as (i, _):
+                        _emit_tile(builder, matrices, mode, i, j, step, vectors)
+                    start = stop
 
     return types.void(a, b, out, active, types.int64, types.int64, types.int64), emit
-
-
-def _nonzero(builder: Any, value: Any, modulus: int) -> Any:
-    return builder.icmp_signed("!=", builder.srem(value, INDEX(modulus)), INDEX(0))
 
 
 @intrinsic
