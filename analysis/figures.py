@@ -169,7 +169,7 @@ def _values(results: Results) -> Iterator[Plate]:
     for plate in curve_plates(
         results, "Q-values", "evals", "overestimation", name="overestimation",
         ylabel="Predicted − obtained value", symlog=True,
-        caption="Predicted value minus the discounted return that evaluation really obtained.",
+        caption="Value predicted at the start, minus the discounted return really obtained.",
     ):  # fmt: skip
         plate.figure.axes[0].axhline(0, **plots.REFERENCE)
         yield plate

@@ -15,9 +15,9 @@ from bench.rng import Streams
 from bench.rollout import Rollout
 from bench.spec import RunSpec
 
-# A time limit hides the rest of a return. A step is compared only if the hidden part carries at
-# most this weight, and the agent's own last prediction stands in for that part.
-MAX_HIDDEN_WEIGHT = 0.05
+# A time limit hides the rest of a return, and the agent's last prediction stands in for it. With
+# more weight than this on that part, the agent would mostly be compared with itself.
+MAX_HIDDEN_WEIGHT = 0.5
 EVALUATION = np.dtype(
     [(name, np.int64) for name in ("step", "episodes_done", "length")]
     + [("truncated", np.bool_)]
@@ -32,21 +32,26 @@ class Policy(Protocol):
 
 
 class Greedy(Part):
-    """Acts on a policy's values, and sets each prediction beside the return that followed it."""
+    """Acts on a policy's values, and sets each episode's first beside the return that followed.
 
-    def __init__(self, spec: RunSpec, policy: Policy, explorer: Explorer, max_steps: int) -> None:
+    Averaging over later steps too would be biased, as an episode's length depends on its luck.
+    """
+
+    def __init__(self, spec: RunSpec, policy: Policy, explorer: Explorer) -> None:
         self.policy, self.explorer, self.diverged = policy, explorer, False
         self.learning = Learning(spec.algo, explorer.clock)
         self.gamma = spec.algo.gamma
-        self.predictions, self.rewards = np.empty(max_steps), np.empty(max_steps)
-        self.terminals = np.empty(max_steps, np.bool_)
-        self.length = 0
-        self.means = np.empty((spec.eval.episodes, 2))  # predicted, obtained
+        self.is_first_step = True
+        self.first_prediction = self.prediction = self.obtained = 0.0
+        self.discount = 1.0
+        self.pairs = np.empty((spec.eval.episodes, 2))  # predicted, obtained
 
     def act(self, observation: np.ndarray) -> int:
         values = self.policy.values(observation)
         action = self.explorer.choose(values)
-        self.predictions[self.length] = values[action]
+        self.prediction = float(values[action])
+        if self.is_first_step:
+            self.first_prediction, self.obtained, self.discount = self.prediction, 0.0, 1.0
         return action
 
     def observe(
@@ -58,29 +63,17 @@ class Greedy(Part):
         terminated: bool,
         over: bool,
     ) -> None:
-        self.rewards[self.length] = self.learning.signal(reward, terminated, over)[0]
-        self.terminals[self.length] = terminated
-        self.length += 1
+        self.is_first_step = over
+        hidden = self.discount if over and not terminated else 0.0
+        if hidden:
+            self.obtained += hidden * self.prediction
+        else:
+            self.obtained += self.discount * self.learning.signal(reward, terminated, over)[0]
+        self.discount *= 0.0 if terminated else self.gamma
         if over:
-            self.compare(self.means[self.explorer.clock.episodes])
-            self.length = 0
-
-    def compare(self, means: np.ndarray) -> None:
-        predicted = obtained = count = 0.0
-        future, hidden = self.predictions[self.length - 1], 1.0
-        for t in range(self.length - 1, -1, -1):
-            if self.terminals[t]:
-                future, hidden = self.rewards[t], 0.0
-            elif t < self.length - 1:
-                future, hidden = self.rewards[t] + self.gamma * future, hidden * self.gamma
-            if hidden <= MAX_HIDDEN_WEIGHT:
-                predicted, obtained, count = (
-                    predicted + self.predictions[t],
-                    obtained + future,
-                    count + 1,
-                )
-        divisor = count * self.learning.reward_scale if count else math.nan
-        means[0], means[1] = predicted / divisor, obtained / divisor
+            scale = self.learning.reward_scale if hidden <= MAX_HIDDEN_WEIGHT else math.nan
+            pair = self.pairs[self.explorer.clock.episodes]
+            pair[0], pair[1] = self.first_prediction / scale, self.obtained / scale
 
 
 class Evaluation:
@@ -91,7 +84,7 @@ class Evaluation:
         self.clock = Clock(spec.eval.episodes, True)
         self.has_values = spec.algo.agent != "random"
         explorer = Explorer(constant(spec.eval.epsilon), self.clock, streams.exploration)
-        self.greedy = Greedy(spec, policy, explorer, task.max_steps)
+        self.greedy = Greedy(spec, policy, explorer)
         log = Episodes(task.space, self.clock, task.max_steps, min(spec.eval.episodes, 1024))
         self.rollout = Rollout(task.make(streams), self.greedy, log, chunk)
 
@@ -108,7 +101,7 @@ class Evaluation:
         rows["step"], rows["episodes_done"] = step, episodes_done
         for name in ("episode_return", "length", "truncated"):
             rows[name] = episodes[name]
-        predicted, obtained = self.greedy.means.T
+        predicted, obtained = self.greedy.pairs.T
         rows["predicted_value"] = predicted if self.has_values else math.nan
         rows["obtained_value"] = obtained
         with np.errstate(invalid="ignore"):  # a diverged agent may predict infinity

@@ -110,10 +110,10 @@ def test_a_greedy_policy_that_never_ends_stops_at_the_cap():
 @pytest.mark.parametrize(
     ("name", "moves", "cap", "predicted", "obtained"),
     [
-        ("TwoSteps", [[(1, 1, False)], [(0, 1, True)]], 9, 10, (1.5 + 1) / 2),
-        # Only the first of six steps has little enough hidden: five rewards, then the prediction.
+        ("TwoSteps", [[(1, 1, False)], [(0, 1, True)]], 9, 10, 1.5),
+        # Five rewards, then the prediction for the step that the cap cut short.
         ("Endless", [[(0, 1, False)]], 6, 10, 2 - 0.5**4 + 10 * 0.5**5),
-        ("Endless", [[(0, 1, False)]], 5, np.nan, np.nan),
+        ("Endless", [[(0, 1, False)]], 1, np.nan, np.nan),
     ],
 )
 def test_overestimation_compares_only_returns_that_were_seen(name, moves, cap, predicted, obtained):
@@ -132,3 +132,8 @@ def test_a_budget_in_episodes_ends_on_the_last_one():
     assert episodes["episode_return"].mean() == pytest.approx(
         22.2, abs=1.5
     )  # Gymnasium's, at random
+
+
+def test_exact_values_show_no_overestimation_on_a_slippery_lake():
+    outcome = train("env=frozenlake algo=value_iteration steps=1 eval.episodes=20000")
+    assert outcome.tables["evals"]["overestimation"].mean() == pytest.approx(0, abs=0.007)
