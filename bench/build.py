@@ -58,7 +58,7 @@ def build_network(spec: RunSpec, task: Task, streams: Streams) -> Network:
 
         return torch_network.build(spec, space.input_shape, space.n_actions, atoms, streams)
     layers = dense_layers(spec, space.n_inputs, space.n_actions, atoms, streams.initialisation)
-    return DenseNetwork(spec, layers, streams.noise)
+    return DenseNetwork(spec, space, layers, streams.noise)
 
 
 def policy_of(agent: AnyAgent) -> dict[str, np.ndarray]:

@@ -13,5 +13,8 @@ class Clock(Part):
     def read(self, episodes: bool) -> int:
         return self.episodes if episodes else self.steps
 
+    def spent(self) -> int:
+        return self.read(self.counts_episodes)
+
     def progress(self) -> float:
-        return self.read(self.counts_episodes) / self.budget
+        return self.spent() / self.budget

@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from bench.arrays import copy
 from bench.clock import Clock
 from bench.compiled import Part, over_parts
 from bench.envs.space import Space
@@ -65,9 +66,7 @@ class Episodes(Part):
         self.count = 0
 
     def move_to(self, observation: np.ndarray) -> None:
-        kept = self.observation
-        for i in range(len(kept)):
-            kept[i] = observation[i]
+        copy(observation, self.observation)
 
     def add_step(self, action: int, reward: float, next_observation: np.ndarray) -> None:
         if self.length == 0:
@@ -92,15 +91,16 @@ class Episodes(Part):
 def play(env: Environment, agent: Agent, log: Episodes, steps: int, episodes: int) -> None:
     """Go on for `steps` steps, or until `episodes` episodes have ended or the agent diverges."""
     observation, length, max_steps = log.observation, log.length, log.max_steps
+    act, step, observe, add_step = agent.act, env.step, agent.observe, log.add_step  # bound once
     for _ in range(steps):
         if length == 0:
             log.move_to(env.reset())
-        action = agent.act(observation)
-        next_observation, reward, terminated, over = env.step(action)
+        action = act(observation)
+        next_observation, reward, terminated, over = step(action)
         length += 1
         over = over or length == max_steps
-        agent.observe(observation, action, reward, next_observation, terminated, over)
-        log.add_step(action, reward, next_observation)
+        observe(observation, action, reward, next_observation, terminated, over)
+        add_step(action, reward, next_observation)
         if over:
             log.finish(not terminated, agent.explorer.epsilon)
             length, episodes = 0, episodes - 1

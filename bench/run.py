@@ -61,19 +61,15 @@ class Run:
 
     @property
     def progress(self) -> float:
-        return self._spent / self.spec.budget
+        return self.clock.progress()
 
     @property
     def done(self) -> bool:
         return self._trained and not self.evaluation_due
 
     @property
-    def _spent(self) -> int:
-        return self.clock.steps if self.spec.steps else self.clock.episodes
-
-    @property
     def _trained(self) -> bool:
-        return self.agent.diverged or self._spent >= self.spec.budget
+        return self.agent.diverged or self.clock.spent() >= self.spec.budget
 
     def advance(self) -> None:
         """Work for about a tenth of a second."""
@@ -110,7 +106,7 @@ class Run:
         if schedule.every:
             return (self.steps // schedule.every + 1) * schedule.every, NEVER
         budget, points = self.spec.budget, schedule.points
-        mark = -(-(self._spent * points // budget + 1) * budget // points)
+        mark = -(-(self.clock.spent() * points // budget + 1) * budget // points)
         return (mark, NEVER) if self.spec.steps else (NEVER, mark)
 
     def _measure(self) -> None:

@@ -189,6 +189,11 @@ class RunSpec(Section):
     def budget(self) -> int:
         return self.steps or self.episodes or 0
 
+    @property
+    def most_steps(self) -> int:
+        """That the budget allows, once `prepare` has settled the cap."""
+        return self.steps or self.budget * (self.env.max_steps or 0)
+
     def settings(self) -> dict[str, Any]:
         """The keys that this run reads, by dotted name. A group's choice is under its own name."""
         ignored = set(self._ignored())

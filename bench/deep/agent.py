@@ -8,6 +8,7 @@ import numpy as np
 from bench.compiled import Part
 from bench.deep.features import Features, Pixels
 from bench.deep.head import Head, Values
+from bench.deep.one_hot import stays_indexed
 from bench.deep.replay import Batch, Replay
 from bench.envs.space import Space, valid_count
 from bench.exploration import Explorer
@@ -44,8 +45,9 @@ class DQN(Part):
         self.network, self.replay, self.explorer = network, replay, explorer
         self.clock = explorer.clock
         self.learning = Learning(algo, explorer.clock)
+        expand = not stays_indexed(spec, space)
         self.features: Features | Pixels = (
-            Pixels() if space.is_image else Features(space, rows, spec.net.normalize)
+            Pixels() if space.is_image else Features(space, rows, spec.net.normalize, expand)
         )
         self.head = Head(spec, space)
         self.batch = Batch(rows, space)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from bench.compiled import Part, kernel
-from bench.deep import kernels
+from bench.deep import kernels, one_hot
 from bench.deep.kernels import PADDING, aligned_zeros, multiply, padded, strided, transpose
 from bench.deep.layout import INPUT, Layer, draw_noise
 from bench.deep.optimizer import Optimizer
+from bench.envs.space import Space
 from bench.spec import RunSpec
 
 ONLINE, TARGET = 0, 1
@@ -27,10 +28,10 @@ PLACE = np.dtype(
 )  # fmt: skip
 
 
-def place_layers(layers: list[Layer]) -> np.ndarray:
+def place_layers(layers: list[Layer], columns: int) -> np.ndarray:
     places: list[tuple[int, ...]] = []
     starts = {INPUT: PADDING}
-    column = 2 * PADDING + padded(layers[0].inputs)
+    column = 2 * PADDING + padded(columns)
     weights = noise = output = 0
     for index, layer in enumerate(layers):
         inputs, units, width = layer.inputs, layer.units, padded(layer.units)
@@ -64,8 +65,12 @@ def copy_columns(source: np.ndarray, start: int, out: np.ndarray, to: int, count
 
 
 class DenseNetwork(Part):
-    def __init__(self, spec: RunSpec, layers: list[Layer], rng: np.random.Generator) -> None:
-        self.places = place_layers(layers)
+    def __init__(
+        self, spec: RunSpec, space: Space, layers: list[Layer], rng: np.random.Generator
+    ) -> None:
+        self.is_indexed = one_hot.stays_indexed(spec, space)
+        self.sizes = np.append(0, space.sizes)  # with the bias's column
+        self.places = place_layers(layers, space.size if self.is_indexed else space.n_inputs)
         last = self.places[-1]
         self.size = int(last["weights"] + (1 + last["inputs"]) * last["width"])
         self.noisy, self.rng = spec.noisy, rng
@@ -107,7 +112,11 @@ class DenseNetwork(Part):
             x = activations[:, layer.reads - 1 : layer.reads + layer.inputs]
             y = activations[:, layer.writes : layer.writes + layer.width]
             mode = kernels.RELU if layer.output < 0 else kernels.STORE
-            multiply(x, strided(matrix(weights, layer)), y, mode, y)
+            block = matrix(weights, layer)
+            if self.is_indexed and layer.backward < 0:
+                one_hot.multiply(x, self.sizes, block, activations, layer.writes, layer.output < 0)
+            else:
+                multiply(x, strided(block), y, mode, y)
             if layer.output >= 0:
                 copy_columns(activations, layer.writes, out, layer.output, layer.units)
 
@@ -120,8 +129,11 @@ class DenseNetwork(Part):
                 copy_columns(output_gradient, layer.output, deltas, layer.writes, layer.units)
             x = activations[:, layer.reads - 1 : layer.reads + layer.inputs]
             delta = deltas[:, layer.writes : layer.writes + layer.width]
-            gradient = strided(matrix(self.gradient, layer))
-            multiply(x.T, delta, gradient, kernels.STORE, gradient)
+            gradient = matrix(self.gradient, layer)
+            if self.is_indexed and layer.backward < 0:
+                one_hot.multiply_transposed(x, self.sizes, deltas, layer.writes, gradient)
+            else:
+                multiply(x.T, delta, strided(gradient), kernels.STORE, strided(gradient))
             if layer.backward >= 0:
                 width = -(-layer.inputs // PADDING) * PADDING
                 flipped = self.transposed[: layer.width * width].reshape(layer.width, width)

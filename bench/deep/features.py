@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bench.arrays import clear
 from bench.compiled import Part
 from bench.envs.space import Space
 from bench.errors import InputError
@@ -10,17 +11,18 @@ from bench.errors import InputError
 class Features(Part):
     """Discrete dimensions become one-hot. Continuous ones may be scaled to about [−1, 1]."""
 
-    def __init__(self, space: Space, rows: int, normalize: bool) -> None:
-        self.sizes = space.sizes
+    def __init__(self, space: Space, rows: int, normalize: bool, expand: bool = True) -> None:
+        """Without `expand`, indices pass through, for a network that reads them as one-hot."""
+        self.sizes = space.sizes * expand
         self.centres = np.zeros(space.size, np.float32)
         self.scales = np.ones(space.size, np.float32)
-        self.is_identity = not (normalize or space.sizes.any())
+        self.is_identity = not (normalize or self.sizes.any())
         if normalize:
             if not space.is_bounded:
                 raise InputError("net.normalize needs finite bounds. Give env.low and env.high.")
-            self.centres[:] = (space.high + space.low) / 2
-            self.scales[:] = 2 / space.spans
-        self.inputs = np.zeros((rows, *space.input_shape), np.float32)
+            self.centres[:] = np.where(space.sizes, 0, (space.high + space.low) / 2)
+            self.scales[:] = np.where(space.sizes, 1, 2 / space.spans)
+        self.inputs = np.zeros((rows, np.maximum(self.sizes, 1).sum()), np.float32)
 
     def of(self, observations: np.ndarray) -> np.ndarray:
         """Valid until the next call."""
@@ -33,8 +35,7 @@ class Features(Part):
                 x = observations[row, dimension]
                 if size:
                     one_hot = inputs[row, column : column + size]
-                    for i in range(size):
-                        one_hot[i] = 0
+                    clear(one_hot)
                     one_hot[int(x)] = 1
                 else:
                     inputs[row, column] = (x - self.centres[dimension]) * self.scales[dimension]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bench.arrays import clear, copy
 from bench.compiled import Part, kernel, vector_kernel
 from bench.deep import losses
 from bench.deep.replay import Batch
@@ -98,13 +99,10 @@ class Head(Part):
             for row in range(rows):
                 combine_streams(values.outputs[row], values.atoms[row])
         else:
-            outputs = values.outputs.reshape(-1)
-            for i in range(len(flat)):
-                flat[i] = outputs[i]
+            copy(values.outputs.reshape(-1), flat)
         atoms = flat.reshape(rows * actions, width)
         if self.kind == SCALAR:
-            for i in range(len(q)):
-                q[i] = flat[i]
+            copy(flat, q)
         elif self.kind == QUANTILE:
             for i in range(len(q)):
                 q[i] = total(atoms[i]) / f32(width)
@@ -125,9 +123,7 @@ class Head(Part):
     def compare(self, batch: Batch, now: Values, scoring: Values) -> float:
         """The batch's mean loss against the chosen next actions' values. Sets `gradient`."""
         rows, mean_loss = len(batch.actions), 0.0
-        gradient = self.gradient.reshape(-1)
-        for i in range(len(gradient)):
-            gradient[i] = 0
+        clear(self.gradient.reshape(-1))
         for row in range(rows):
             action, next_value = batch.actions[row], scoring.q[row, self.next_actions[row]]
             target = losses.td_target(batch.rewards[row], batch.discounts[row], next_value)

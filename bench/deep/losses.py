@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bench.arrays import clear
 from bench.compiled import kernel, vector_kernel
 
 f32 = np.float32
@@ -30,8 +31,7 @@ def project(
     """Move each atom to its TD target, and share its mass between the two atoms beside that."""
     top = len(support) - 1
     per_atom = top / (support[top] - support[0])
-    for atom in range(top + 1):
-        mass[atom] = 0
+    clear(mass)
     for atom in range(top + 1):
         position = (td_target(reward, discount, support[atom]) - support[0]) * per_atom
         position = min(position, top) if position > 0 else 0.0
@@ -62,14 +62,16 @@ def quantile_loss(quantiles: np.ndarray, targets: np.ndarray, gradient: np.ndarr
     share = f32(1 / count)
     loss = f32(0)
     for i in range(count):
-        tau, slope = (f32(i) + f32(0.5)) * share, f32(0)
+        quantile, tau = quantiles[i], (f32(i) + f32(0.5)) * share
+        own = slope = f32(0)
         for j in range(count):
-            error = targets[j] - quantiles[i]
-            clipped = f32(1) if error > f32(1) else f32(-1) if error < f32(-1) else error
+            error = targets[j] - quantile
+            clipped = abs(error) if abs(error) < f32(1) else f32(1)
             weighted = (f32(1) - tau if error < f32(0) else tau) * clipped
-            loss += weighted * (error - f32(0.5) * clipped)
-            slope -= weighted
+            own += weighted * (abs(error) - f32(0.5) * clipped)
+            slope -= np.copysign(weighted, error)
         gradient[i] = slope * share
+        loss += own
     return float(loss * share)
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bench.compiled import Part, kernel
+from bench.arrays import copy
+from bench.compiled import Part
 from bench.deep.sum_tree import SumTree
 from bench.envs.space import Space
 from bench.spec import RunSpec
@@ -23,7 +24,7 @@ TRANSITION = np.dtype(
 def capacity_of(spec: RunSpec) -> int:
     if spec.replay.name == "off":
         return spec.algo.batch_size
-    return min(spec.replay.capacity, spec.steps or spec.budget * (spec.env.max_steps or 0))
+    return min(spec.replay.capacity, spec.most_steps)
 
 
 def frame_slots(spec: RunSpec, space: Space) -> int:
@@ -40,12 +41,6 @@ def replay_bytes(spec: RunSpec, space: Space) -> int:
     tree = 32 if spec.replay.name == "prioritized" else 0
     frames = frame_slots(spec, space) * space.frame_bytes
     return frames + capacity_of(spec) * (TRANSITION.itemsize + tree)
-
-
-@kernel
-def copy(source: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(source)):
-        out[i] = source[i]
 
 
 class Batch(Part):

@@ -55,7 +55,7 @@ class Adapter:
         self.history.append(RESET)
         observation, _ = self.env.reset(seed=int(self.resets.integers(2**31)))
         stacked = self.flattener.start(observation)
-        self.checksum = zlib.crc32(self.flattener.newest.data, self.checksum)
+        self.checksum = zlib.crc32(self.flattener.newest, self.checksum)
         return stacked
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool]:
@@ -68,7 +68,7 @@ class Adapter:
         if not math.isfinite(reward):
             raise ProtocolError(f"The environment's reward is {given!r}, not a finite number.")
         stacked = self.flattener.push(observation)
-        self.checksum = zlib.crc32(self.flattener.newest.data, self.checksum)
+        self.checksum = zlib.crc32(self.flattener.newest, self.checksum)
         self.reward_sum += reward
         over = bool(terminated or truncated)
         return stacked, reward, bool(terminated or info.get("life_lost")), over

@@ -1,7 +1,7 @@
 """Gymnasium's observations, of any structure, as flat arrays that have been checked."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -74,11 +74,11 @@ class Flattener:
         ]
         low, high = (np.concatenate(side).astype(float) for side in zip(*bounds, strict=True))
         image_shape: tuple[int, ...] = ()
-        self.arrange: Callable[[np.ndarray], np.ndarray] = np.asarray
+        channels_last = False
         if is_image(given):
             shape = given.shape or ()
-            if len(shape) == 3 and shape[2] <= 4:
-                self.arrange, shape = lambda image: image.transpose(2, 0, 1), (shape[2], *shape[:2])
+            if channels_last := len(shape) == 3 and shape[2] <= 4:
+                shape = (shape[2], *shape[:2])
             image_shape = (stack * math.prod(shape[:-2]), *shape[-2:])
         sizes, low, high = (np.tile(array, stack) for array in (self.sizes, low, high))
         self.space = Space(sizes, low, high, np.array([n_actions]), image_shape, stack)
@@ -86,10 +86,14 @@ class Flattener:
         self.frames = self.stacked.reshape(stack, -1)
         self.newest = self.frames[-1]
         ends = np.cumsum([len(sizes_of(leaf)) for _, leaf in self.leaves])
-        self.parts = [
-            (path, leaf.shape, getattr(leaf, "start", None), out)
-            for (path, leaf), out in zip(self.leaves, np.split(self.newest, ends[:-1]), strict=True)
-        ]
+        self.is_image, self.is_stacked = bool(image_shape), stack > 1
+        self.parts = []  # where each leaf is found, its first value, and its view of `newest`
+        for (path, leaf), out in zip(self.leaves, np.split(self.newest, ends[:-1]), strict=True):
+            if channels_last:
+                view = out.reshape(-1, *image_shape[1:]).transpose(1, 2, 0)
+            else:
+                view = out.reshape(leaf.shape)
+            self.parts.append((path, getattr(leaf, "start", None), view))
 
     def start(self, observation: Any) -> np.ndarray:
         self.push(observation)
@@ -97,24 +101,24 @@ class Flattener:
         return self.stacked
 
     def push(self, observation: Any) -> np.ndarray:
-        if len(self.frames) > 1:
+        if self.is_stacked:
             self.frames[:-1] = self.frames[1:]
-        for path, shape, first_value, out in self.parts:
+        for path, first_value, out in self.parts:
             try:
                 value = observation
                 for key in path:
                     value = value[key]
                 value = np.asarray(value)
-                if value.shape != shape:
-                    raise ValueError(f"it has shape {value.shape}, not {shape}")
-                if self.space.image_shape and value.dtype != np.uint8:
+                if value.shape != out.shape:
+                    raise ValueError(f"it has shape {value.shape}, not {out.shape}")
+                if self.is_image and value.dtype != np.uint8:
                     raise ValueError(f"it holds {value.dtype}, not uint8")
-                out[:] = self.arrange(value if first_value is None else value - first_value).ravel()
+                out[...] = value if first_value is None else value - first_value
             except (LookupError, TypeError, ValueError) as error:
                 raise ProtocolError(
                     f"The environment's observation does not fit its space: {error}."
                 ) from error
-        if not self.space.image_shape and (at := first_fault(self.newest, self.sizes)) >= 0:
+        if not self.is_image and (at := first_fault(self.newest, self.sizes)) >= 0:
             allowed = f"one of its {self.sizes[at]} values" if self.sizes[at] else "finite"
             raise ProtocolError(
                 f"Entry {at} of the environment's observation is {self.newest[at]}, "

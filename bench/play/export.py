@@ -37,7 +37,7 @@ class QValues(nn.Module):
             self.scales = nn.Buffer(torch.tensor(agent.features.scales))
         self.support = nn.Buffer(torch.tensor(agent.head.support))
         self.dueling, self.categorical = spec.dueling, spec.head.name == "categorical"
-        self.reward_scale = run.reward_scale
+        self.reward_scale = spec.algo.reward_scale
 
     def forward(self, observations: Tensor) -> Tensor:
         outputs = self.network(self.inputs(observations.reshape(observations.shape[0], -1).float()))

@@ -29,7 +29,7 @@ class Policy:
     """
 
     def __init__(self, run: StoredRun, seed: int) -> None:
-        self.agent, self.reward_scale = run.agent(), run.reward_scale
+        self.agent, self.reward_scale = run.agent(), run.spec.algo.reward_scale
         self.ties = np.random.default_rng(seed)
         self.first_action, space = 0, run.task.space
         if twin := gymnasium_twin(run.spec.env, render=False):

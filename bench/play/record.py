@@ -48,7 +48,7 @@ class Camera:
     def __init__(
         self, run: StoredRun, explorer: Explorer, scene: Callable[[], Image.Image]
     ) -> None:
-        self.agent, self.scene, self.reward_scale = run.agent(), scene, run.reward_scale
+        self.agent, self.scene, self.reward_scale = run.agent(), scene, run.spec.algo.reward_scale
         self.explorer, self.diverged = explorer, False
         self.moments: list[Moment] = []
         self.score = 0.0

@@ -31,7 +31,6 @@ class StoredRun:
             )
         self.spec = changed(spec, device="cpu")
         self.task = task_for(spec.env)
-        self.reward_scale = spec.algo.reward_scale
 
     def __str__(self) -> str:
         return f"{self.spec.algo.name} on {self.spec.env.name}, seed {self.spec.seed}"

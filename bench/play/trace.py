@@ -42,9 +42,8 @@ def trace(stored: StoredRun, step: int | None, rows: int) -> str:
         sections = network_update(run, rows)
     else:
         sections = table_updates(run, min(rows, last + 1 - step))
-    scaled = f" Rewards and values are scaled by {stored.reward_scale:g}." * (
-        stored.reward_scale != 1
-    )
+    scale = stored.spec.algo.reward_scale
+    scaled = f" Rewards and values are scaled by {scale:g}." if scale != 1 else ""
     heading = f"{stored}, after step {step}.{scaled}"
     return "\n\n".join([heading, *(section(title, lines) for title, lines in sections)])
 

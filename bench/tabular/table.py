@@ -44,7 +44,7 @@ def rows_of(spec: RunSpec, bins: np.ndarray) -> int:
     states = math.prod(bins.tolist())
     if states <= MAX_DENSE_ROWS:
         return states
-    return 1 + min(states, 2 * (spec.steps or spec.budget * (spec.env.max_steps or 0)))
+    return 1 + min(states, 2 * spec.most_steps)
 
 
 class Index(Part):
