@@ -88,7 +88,7 @@ agent_seed: ${seed}
 
 # The study as a whole. docs/sweeps.md explains these, and the keys of an experiment file.
 out: null # outputs/<experiment>, or else outputs/<environments>
-workers: null # all usable cores
+workers: null # all usable cores, but at most 4 on a GPU
 dry_run: false
 tensorboard: false
 checkpoint:

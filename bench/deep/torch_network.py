@@ -4,8 +4,9 @@ import copy
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from torch.optim.adam import adam
 
 from bench.compiled import kernel
 from bench.deep.layout import draw_noise
+from bench.deep.torch_graph import Recorded
 from bench.deep.torch_modules import QNetwork, UserNetwork
 from bench.rng import Streams
 from bench.spec import RunSpec
@@ -62,35 +64,30 @@ class TorchNetwork:
             (torch.zeros_like(each), torch.zeros_like(each), torch.zeros((), device=self.device))
             for each in self.parameters
         ]
-        self.interleaves = isinstance(module, QNetwork) and self.device.type == "cpu"
+        is_ours, self.on_gpu = isinstance(module, QNetwork), self.device.type == "cuda"
+        self.interleaves = is_ours and not self.on_gpu
+        # A user's module may branch on its input or draw numbers, which a recording would freeze.
+        self.records = is_ours and self.on_gpu
+        self.recordings: dict[tuple[Any, ...], Recorded] = {}
         self.noise: Tensor | None = None
         if spec.noisy and isinstance(module, QNetwork):
             self.noise = torch.zeros(2, sum(module.noise_sizes), device=self.device)
 
     def forward(self, inputs: np.ndarray, out: np.ndarray) -> None:
-        self.outputs = self._run(self.online, inputs, out, ONLINE, training=True)
+        torch.from_numpy(out).copy_(self._call(self._track, inputs))
 
     def predict(self, inputs: np.ndarray, out: np.ndarray, noisy: bool) -> None:
-        with torch.no_grad():
-            self._run(self.online, inputs, out, ONLINE if noisy else None, training=False)
+        torch.from_numpy(out).copy_(self._call(self._infer, inputs, ONLINE, noisy))
 
     def predict_target(self, inputs: np.ndarray, out: np.ndarray) -> None:
-        self._run(self.target, inputs, out, TARGET, training=False)
+        torch.from_numpy(out).copy_(self._call(self._infer, inputs, TARGET, True))
 
     def step(self, output_gradient: np.ndarray, lr: float) -> float:
         """Descend from the last `forward`, and return the gradient's norm before clipping."""
-        self.outputs.backward(self._upload(output_gradient))
-        reached = [i for i, each in enumerate(self.parameters) if each.grad is not None]
-        gradients = [each.grad for each in self.parameters if each.grad is not None]
-        for each in self.parameters:
-            each.grad = None
-        norm = float(torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients))))
+        norm = float(self._call(self._differentiate, output_gradient))
         if math.isfinite(norm):
-            scale = (self.algo.max_grad_norm or math.inf) / (norm + 1e-6)
-            if scale < 1:
-                torch._foreach_mul_(gradients, scale)
-            with torch.no_grad():
-                self._descend(reached, gradients, lr)
+            clip = min(1.0, (self.algo.max_grad_norm or math.inf) / (norm + 1e-6))
+            self._call(self._descend, np.array([lr, clip], np.float32 if self.on_gpu else float))
             self.updates += 1
         return norm
 
@@ -107,7 +104,7 @@ class TorchNetwork:
             noise = np.empty(self.noise.shape, np.float32)
             # All the draws are alike, so one call equals a call for each layer in turn.
             draw_noise(self.noise_rng, noise[ONLINE], noise[TARGET])
-            self.noise = self._upload(noise)
+            self.noise.copy_(torch.from_numpy(noise))
 
     def weights(self) -> Arrays:
         return to_arrays(self.online.state_dict())
@@ -135,46 +132,61 @@ class TorchNetwork:
         }
         return {f"{name}_{i}": each for name in groups for i, each in enumerate(groups[name])}
 
-    def _run(
-        self,
-        module: nn.Module,
-        inputs: np.ndarray,
-        out: np.ndarray,
-        side: int | None,
-        training: bool,
-    ) -> Tensor:
-        batch = self._batch(inputs)
-        if self.seed is None:
-            outputs = module(
-                batch, None if self.noise is None or side is None else self.noise[side]
-            )
-        else:
-            with seeded(self.device, self.seed + 1 + self.updates):
-                outputs = module.train(training)(batch)
-        torch.from_numpy(out).copy_(outputs.detach())
-        return outputs
+    def _call(self, work: Callable[..., Any], array: np.ndarray, *options: int) -> Tensor:
+        """`work` on `array`, as a tensor on the network's device."""
+        if not self.records:
+            return work(torch.from_numpy(array).to(self.device), *options)
+        key = (work.__name__, array.shape, *options)
+        if key not in self.recordings:
+            self.recordings[key] = Recorded(array)
+        return self.recordings[key](lambda tensor: work(tensor, *options), array)
 
-    def _batch(self, inputs: np.ndarray) -> Tensor:
-        if inputs.dtype != np.uint8:
-            return self._upload(inputs)
+    def _track(self, inputs: Tensor) -> Tensor:
+        self.outputs = self._run(inputs, ONLINE, noisy=True, training=True)
+        return self.outputs.detach()
+
+    @torch.no_grad()
+    def _infer(self, inputs: Tensor, side: int, noisy: bool) -> Tensor:
+        return self._run(inputs, side, noisy, training=False)
+
+    def _run(self, inputs: Tensor, side: int, noisy: bool, training: bool) -> Tensor:
+        module, batch = (self.online, self.target)[side], self._batch(inputs)
+        if self.seed is None:
+            return module(batch, self.noise[side] if noisy and self.noise is not None else None)
+        with seeded(self.device, self.seed + 1 + self.updates):
+            return module.train(training)(batch)
+
+    def _batch(self, inputs: Tensor) -> Tensor:
+        """A copy, so that neither the agent nor the module can change the other's."""
+        if inputs.dtype != torch.uint8:
+            return inputs.clone()
         if not self.interleaves:
-            return self._upload(inputs).view(-1, *self.input_shape) / 255
+            return inputs.view(-1, *self.input_shape) / 255
         channels, height, width = self.input_shape
         pixels = torch.empty(len(inputs), height, width, channels)
-        interleave(inputs, pixels.numpy().reshape(inputs.shape), (0,) * channels)
+        interleave(inputs.numpy(), pixels.numpy().reshape(inputs.shape), (0,) * channels)
         return pixels.permute(0, 3, 1, 2)
 
-    def _upload(self, array: np.ndarray) -> Tensor:
-        """A copy, since the agent reuses its arrays while the graph still needs them."""
-        tensor = torch.from_numpy(array)
-        if self.device.type == "cpu":
-            return tensor.clone()
-        return tensor.pin_memory().to(self.device, non_blocking=True)
+    def _differentiate(self, output_gradient: Tensor) -> Tensor:
+        """Sets the parameters' gradients, and returns their norm."""
+        for each in self.parameters:
+            each.grad = None
+        with torch.autograd.set_multithreading_enabled(False):  # another thread lacks our context
+            self.outputs.backward(output_gradient.clone())  # MKL's rounding depends on alignment
+        del self.outputs  # its graph would tie the next one to this CUDA stream
+        gradients = [each.grad for each in self.parameters if each.grad is not None]
+        return torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
 
-    def _descend(self, reached: list[int], gradients: list[Tensor], lr: float) -> None:
+    @torch.no_grad()
+    def _descend(self, factors: Tensor) -> None:
+        lr, clip = factors
+        reached = [i for i, each in enumerate(self.parameters) if each.grad is not None]
         parameters: list[Tensor] = [self.parameters[i] for i in reached]
+        gradients = [each.grad for each in self.parameters if each.grad is not None]
+        if self.algo.max_grad_norm:
+            torch._foreach_mul_(gradients, clip)
         if self.algo.optimizer == "sgd":
-            torch._foreach_add_(parameters, gradients, alpha=-lr)
+            torch._foreach_sub_(parameters, torch._foreach_mul(gradients, lr))
             return
         means, squares, steps = map(list, zip(*(self.moments[i] for i in reached), strict=True))
         # Dead units' moments decay into denormals, which are very slow on some processors.
@@ -184,7 +196,7 @@ class TorchNetwork:
             adam(
                 parameters, gradients, means, squares, [], steps, fused=True, amsgrad=False,
                 beta1=0.9, beta2=0.999, lr=lr, weight_decay=0, eps=self.algo.adam_eps,
-                maximize=False,
+                maximize=False, capturable=self.on_gpu,
             )  # fmt: skip
         finally:
             torch.set_flush_denormal(False)

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 from ale_py import Action, ALEInterface, LoggerMode, roms
 
+from bench.compiled import kernel
 from bench.errors import InputError
 from bench.spec import AtariEnv
 
@@ -32,7 +33,6 @@ class Atari(gymnasium.Env):
         self.observation_space = gymnasium.spaces.Box(0, 255, (FRAME_SIZE, FRAME_SIZE), np.uint8)
         height, width = self.ale.getScreenDims()
         self.screens = np.zeros((2, height, width), np.uint8)
-        self.row_overlaps, self.column_overlaps = overlaps(height), overlaps(width).T.copy()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -74,9 +74,7 @@ class Atari(gymnasium.Env):
     def _frame(self) -> np.ndarray:
         # Some games draw a sprite only on every other frame.
         screen = np.maximum(*self.screens) if self.settings.frame_skip > 1 else self.screens[0]
-        # The sums are whole numbers below 2^24, so they are exact with any BLAS.
-        sums = self.row_overlaps @ screen.astype(np.float32) @ self.column_overlaps
-        return np.rint(sums / screen.size).astype(np.uint8)
+        return shrink(screen)
 
 
 def make_atari(spec: AtariEnv, render: bool = False) -> gymnasium.Env:
@@ -100,10 +98,22 @@ def load_emulator(game: str) -> ALEInterface:
     return ale
 
 
-def overlaps(pixels: int) -> np.ndarray:
-    """[FRAME_SIZE, pixels]: how much of each screen pixel a frame pixel covers, in 84ths."""
-    frame_edges = np.arange(FRAME_SIZE + 1)[:, None] * pixels
-    screen_edges = np.arange(pixels + 1) * FRAME_SIZE
-    starts = np.maximum(frame_edges[:-1], screen_edges[:-1])
-    ends = np.minimum(frame_edges[1:], screen_edges[1:])
-    return np.maximum(ends - starts, 0).astype(np.float32)
+@kernel
+def shrink(screen: np.ndarray) -> np.ndarray:
+    """Each pixel of the frame is the mean of the part of the screen that it covers."""
+    sums = _shrink_rows(_shrink_rows(screen).T.copy()).T.copy()
+    return np.rint(sums / np.float32(screen.size)).astype(np.uint8)
+
+
+@kernel
+def _shrink_rows(image: np.ndarray) -> np.ndarray:
+    """Sums, in 84ths of a row. They are whole numbers below 2^24, and so exact."""
+    height, width = image.shape
+    sums = np.zeros((FRAME_SIZE, width), np.float32)
+    for row in range(FRAME_SIZE):
+        top, bottom = row * height, (row + 1) * height
+        for source in range(top // FRAME_SIZE, -(-bottom // FRAME_SIZE)):
+            overlap = min(bottom, (source + 1) * FRAME_SIZE) - max(top, source * FRAME_SIZE)
+            for column in range(width):
+                sums[row, column] += np.float32(overlap) * image[source, column]
+    return sums

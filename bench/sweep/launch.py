@@ -26,6 +26,7 @@ from bench.sweep.layers import one_line
 from bench.sweep.plan import Plan
 
 POLL_SECONDS = 2
+MOST_ON_A_GPU = 4  # each holds memory on it, and more of them mostly wait for their turn
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,13 @@ class Launch:
         if not config.hydra.sweeper._target_.endswith(".BasicSweeper"):
             raise InputError("A study is planned whole before it runs. Use hydra/sweeper=basic.")
         self.is_local = config.hydra.launcher._target_.endswith(".BasicLauncher")
-        self.workers = min(options.workers or config.workers or joblib.cpu_count(), len(self.tasks))
+        self.workers = min(options.workers or config.workers or self._usual(), len(self.tasks))
         if self.is_local:
             check_memory(self.tasks, self.workers)
+
+    def _usual(self) -> int:
+        on_gpu = any(task.arm.device == "cuda" for task in self.tasks)
+        return min(joblib.cpu_count(), MOST_ON_A_GPU) if on_gpu else joblib.cpu_count()
 
     def run(self, display: Display) -> None:
         if self.is_local:

@@ -9,6 +9,9 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 import bench
 from bench import store
 from bench.__main__ import main
+from bench.sweep.compose import Request
+from bench.sweep.launch import Launch
+from bench.sweep.plan import Plan
 
 TINY = "algo=q_learning env=gridworld steps=500"
 
@@ -91,6 +94,16 @@ def test_a_sweep_that_cannot_work_is_refused_before_its_first_run(typed, message
     [line] = study.run(typed, status=2).splitlines()
     assert message in line
     assert not study.out.exists()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "workers"), [("device=cpu", 16), ("device=cuda", 4), ("device=cuda workers=9", 9)]
+)
+def test_few_workers_share_a_gpu_unless_more_are_asked_for(overrides, workers, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 16)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    request = Request(["seed=range(20)", *overrides.split()])
+    assert Launch(Plan(request, request.arms())).workers == workers
 
 
 def test_memory_is_counted_for_all_workers(study, monkeypatch):
