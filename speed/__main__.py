@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from speed import sections
+from speed import scale, sections
 from speed.processes import ROOT
 from speed.table import Table
 from speed.workloads import WORKLOADS
@@ -17,7 +17,8 @@ SECTIONS = {
     "tabular": sections.tabular,
     "sweep": sections.sweep,
 }
-DEFAULT = [*WORKLOADS, *SECTIONS, "memory"]
+ON_REQUEST = ["gpu", "scale", "parity"]
+DEFAULT = [name for name in (*WORKLOADS, *SECTIONS, "memory") if name not in ON_REQUEST]
 
 
 def tables(names: list[str], rounds: int, seeds: int) -> Iterator[Table]:
@@ -29,6 +30,8 @@ def tables(names: list[str], rounds: int, seeds: int) -> Iterator[Table]:
     yield from (section(rounds) for name, section in SECTIONS.items() if name in names)
     if "memory" in names:
         yield sections.memory()
+    if "scale" in names:
+        yield scale.commands()
     if "parity" in names:
         from speed import parity
 
@@ -37,12 +40,12 @@ def tables(names: list[str], rounds: int, seeds: int) -> Iterator[Table]:
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser("python -m speed", description=__doc__)
-    known = f"{', '.join(DEFAULT)} (the default is all of those), or parity"
+    known = f"{', '.join(DEFAULT)} (the default is all of those), {', '.join(ON_REQUEST)}"
     parser.add_argument("names", nargs="*", default=DEFAULT, metavar="NAME", help=known)
     parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
     parser.add_argument("--seeds", type=int, default=10, help="for parity")
     arguments = parser.parse_args(argv)
-    unknown = [name for name in arguments.names if name not in (*DEFAULT, "parity")]
+    unknown = [name for name in arguments.names if name not in DEFAULT + ON_REQUEST]
     for wrong, message in (
         (unknown, f"There is no {', '.join(unknown)} to time. Choose among {known}."),
         (arguments.rounds < 1, "--rounds must be at least 1."),

@@ -1,7 +1,7 @@
 """The benchmark's tables. A cell is a median, with the range of its rounds."""
 
 import subprocess
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from bench.deep.replay import Replay
 from bench.envs import task_for
@@ -41,6 +41,8 @@ def time_workload(name: str, rounds: int) -> dict[str, Timing]:
             contenders[label] = Contender(
                 "rejax:train", settings | {"seeds": seeds}, peers_python()
             )
+    if workload.device == "cuda":  # waiting for it need not use the processor
+        contenders = {key: replace(each, clock="perf_counter") for key, each in contenders.items()}
     return alternate(contenders, LONG_TURN, rounds)
 
 
@@ -52,7 +54,7 @@ def against_peers(timings: dict[str, dict[str, Timing]]) -> Table:
             if medians := [each.median for key, each in timing.items() if key.startswith(peer)]:
                 row[f"Speed-up on {peer}"] = f"{figure(min(medians) / timing['qbench'].median)}x"
         rows.append(row)
-    return Table("CPU µs per environment step, on one core", rows)
+    return Table("µs per environment step, on one core", rows)
 
 
 def against_peak(wide: Timing, rounds: int) -> Table:

@@ -18,6 +18,7 @@ class Contender:
     function: str  # module:name under speed.contenders
     arguments: dict[str, Any]
     python: str = sys.executable
+    clock: str = "process_time"  # a function of `time`
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def figure(value: float) -> str:
 
 
 def alternate(contenders: dict[str, Contender], seconds: float, rounds: int) -> dict[str, Timing]:
-    """Each contender's CPU µs per unit of work, from `rounds` turns of at least `seconds`."""
+    """Each contender's µs per unit of work, from `rounds` turns of at least `seconds`."""
     timings = {name: Timing([]) for name in contenders}
     with ExitStack() as stack:
         processes = {name: stack.enter_context(start(each)) for name, each in contenders.items()}
@@ -49,7 +50,7 @@ def alternate(contenders: dict[str, Contender], seconds: float, rounds: int) -> 
 
 
 def start(contender: Contender) -> subprocess.Popen[str]:
-    arguments = [contender.function, json.dumps(contender.arguments)]
+    arguments = [contender.function, json.dumps(contender.arguments), contender.clock]
     command = [contender.python, "-m", "speed.contenders", *arguments]
     pipe = subprocess.PIPE
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, **pinned())
@@ -67,7 +68,10 @@ def answer(process: subprocess.Popen[str]) -> str:
 def command_seconds(arguments: list[str], cores: int) -> float:
     """Wall time of a whole `python -m bench` command, into a fresh study."""
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "bench", *arguments, f"out={out}", f"workers={cores}"]
-        start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, text=True, **pinned(cores))
-        return time.perf_counter() - start
+        return python_seconds("bench", *arguments, f"out={out}", f"workers={cores}", cores=cores)
+
+
+def python_seconds(module: str, *arguments: str, cores: int = 1) -> float:
+    command, start = [sys.executable, "-m", module, *arguments], time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True, text=True, **pinned(cores))
+    return time.perf_counter() - start

@@ -1,6 +1,6 @@
 """What every contender is asked to do. The peers import this too, so it needs no library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 
@@ -18,6 +18,7 @@ class Workload:
     epsilon_start: float = 0.05
     epsilon_end: float = 0.05
     epsilon_share: float = 1.0
+    device: str = "cpu"
     # Ours alone: Stable-Baselines3 always has Huber loss and clips at 10.
     loss: str = "squared"
     max_grad_norm: float | None = None
@@ -37,7 +38,7 @@ class Workload:
             f"epsilon.end={self.epsilon_end}",
             f"epsilon.share={self.epsilon_share}",
             *("epsilon=linear", "algo.lr_decay=0", "algo.gamma=0.99", "algo.updates=1"),
-            *("algo.reward_scale=1", "net.normalize=off", "device=cpu"),
+            *("algo.reward_scale=1", "net.normalize=off", f"device={self.device}"),
             f"algo.max_grad_norm={self.max_grad_norm or 'null'}",
             f"algo.loss={self.loss}",
         ]
@@ -57,3 +58,4 @@ WORKLOADS = {
     "wide": Workload("cartpole", "CartPole-v1", (256, 256), batch_size=128, train_every=1),
     "pong": Workload("pong", "PongNoFrameskip-v4", (512,), batch_size=32, train_every=4),
 }
+WORKLOADS["gpu"] = replace(WORKLOADS["pong"], device="cuda")

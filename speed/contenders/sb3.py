@@ -77,7 +77,7 @@ def build(workload: Workload, env: Any, seed: int) -> DQN:
         exploration_final_eps=workload.epsilon_end,
         exploration_fraction=workload.epsilon_share,
         seed=seed,
-        device="cpu",
+        device=workload.device,
     )
     model.set_logger(Logger(None, []))
     return model
