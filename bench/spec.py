@@ -141,7 +141,7 @@ class Net(Section):
     hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=16_384)], ...], Field(max_length=64)]
     backend: Literal["auto", "compiled", "torch"]
     bias: bool
-    normalize: bool
+    normalize: Literal["log"] | bool
     noise_scale: Positive
     factory: str | None = Field(alias="_target_")
     kwargs: dict[str, Any]

@@ -9,13 +9,18 @@ from bench.errors import InputError
 
 
 class Features(Part):
-    """Discrete dimensions become one-hot. Continuous ones may be scaled to about [−1, 1]."""
+    """Discrete dimensions become one-hot. Continuous ones may be scaled to about [−1, 1].
 
-    def __init__(self, space: Space, rows: int, normalize: bool, expand: bool = True) -> None:
+    `log` then compresses them. A ReLU network extrapolates in straight lines, so one state far
+    beyond the bounds can give a huge Q, which bootstrapping spreads to the others.
+    """
+
+    def __init__(self, space: Space, rows: int, normalize: bool | str, expand: bool = True) -> None:
         """Without `expand`, indices pass through, for a network that reads them as one-hot."""
         self.sizes = space.sizes * expand
         self.centres = np.zeros(space.size, np.float32)
         self.scales = np.ones(space.size, np.float32)
+        self.compresses = (space.sizes == 0) & (normalize == "log")
         self.is_identity = not (normalize or self.sizes.any())
         if normalize:
             if not space.is_bounded:
@@ -38,7 +43,10 @@ class Features(Part):
                     clear(one_hot)
                     one_hot[int(x)] = 1
                 else:
-                    inputs[row, column] = (x - self.centres[dimension]) * self.scales[dimension]
+                    x = (x - self.centres[dimension]) * self.scales[dimension]
+                    if self.compresses[dimension]:
+                        x = np.copysign(np.log(np.float32(1) + abs(x)), x)
+                    inputs[row, column] = x
                 column += max(size, 1)
         return inputs
 

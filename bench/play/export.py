@@ -35,6 +35,7 @@ class QValues(nn.Module):
         if isinstance(agent.features, Features):
             self.centres = nn.Buffer(torch.tensor(agent.features.centres))
             self.scales = nn.Buffer(torch.tensor(agent.features.scales))
+            self.compresses = nn.Buffer(torch.tensor(agent.features.compresses))
         self.support = nn.Buffer(torch.tensor(agent.head.support))
         self.dueling, self.categorical = spec.dueling, spec.head.name == "categorical"
         self.reward_scale = spec.algo.reward_scale
@@ -52,6 +53,7 @@ class QValues(nn.Module):
         if self.image_shape:
             return rows.unflatten(1, self.image_shape) / 255
         scaled = (rows - self.centres) * self.scales
+        scaled = torch.where(self.compresses, scaled.sign() * scaled.abs().log1p(), scaled)
         if not any(self.sizes):
             return scaled
         columns = [

@@ -17,8 +17,9 @@ def validate(model: type[Model], tree: dict[str, Any], other_keys: Iterable[str]
     try:
         return model.model_validate(tree)
     except ValidationError as errors:
-        # A mistyped key explains the errors that follow from it.
-        error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        found = errors.errors()
+    # A mistyped key explains the errors that follow from it.
+    error = min(found, key=lambda error: error["type"] != "extra_forbidden")
     key, value = _dotted(error["loc"], tree), error["input"]
     if error["type"] == "extra_forbidden":
         mistyped = next(iter(flatten({key: value})), key)
@@ -29,7 +30,10 @@ def validate(model: type[Model], tree: dict[str, Any], other_keys: Iterable[str]
     if error["type"] == "missing":
         raise InputError(f"{key} needs a value.")
     options = re.findall("'(.*?)'", error["msg"]) if error["type"] == "literal_error" else []
-    reason = error["msg"].replace("Input", "It").replace("tuple", "list")
+    # A key that takes several kinds of value has a complaint for each.
+    reasons = [e["msg"].split(", unable")[0] for e in found if _dotted(e["loc"], tree) == key]
+    reason = ", or ".join(reasons).replace("or Input should be", "or").replace("Input", "It")
+    reason = reason.replace("tuple", "list")
     raise InputError(f"{key}={value} is not valid. {reason}.{nearest(str(value), options)}")
 
 

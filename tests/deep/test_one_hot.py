@@ -37,7 +37,7 @@ def test_picking_rows_learns_exactly_as_multiplying_by_one_hot_inputs_does(switc
     assert_same_learning(finish(picking), finish(multiplying))
 
 
-@pytest.mark.parametrize("normalize", ["on", "off"])
+@pytest.mark.parametrize("normalize", ["on", "off", "log"])
 def test_indices_among_numbers_give_the_losses_that_torch_does(normalize):
     settings = (register(Mixed), SHORT, f"net.normalize={normalize} log.points=4")
     picking = start(*settings)

@@ -1,4 +1,4 @@
-"""Bounds that cannot simply be divided by."""
+"""Observations at and beyond their bounds, and bounds that cannot simply be divided by."""
 
 import numpy as np
 import pytest
@@ -24,6 +24,11 @@ def test_a_constant_dimension_falls_in_its_first_bin(high):
 def test_a_constant_dimension_is_normalised_to_zero():
     inputs = Features(space(7.0, 7.0), 1, True).of(np.float32([[1, 7]]))
     assert inputs.tolist() == [[1, 0]]
+
+
+def test_log_compresses_what_lies_far_beyond_the_bounds():
+    inputs = Features(space(2.0, 6.0), 2, "log").of(np.float32([[0.5, 202], [0, 2]]))
+    np.testing.assert_allclose(inputs, [[0, 4.60517], [-0.693147, -0.693147]], rtol=1e-6)
 
 
 def test_the_largest_float_is_no_bound_to_normalise_by():

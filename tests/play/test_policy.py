@@ -36,7 +36,8 @@ def test_values_are_in_the_units_of_the_score(stored):
         ("env=cartpole", np.float32([0.1, -0.2, 0.03, 0.4])),
         ("algo=rainbow net.normalize=on algo.reward_scale=0.1", np.float32([1, 0, -0.1, 2])),
         ("algo=qr_dqn dueling=on net.bias=off net.backend=torch", np.float32([1, 0, -0.1, 2])),
-        ("env=blackjack net.bias=off", (14, 10, 1)),
+        ("net.normalize=log", np.float32([1, 0, -0.3, 20])),
+        ("env=blackjack net.bias=off net.normalize=log", (14, 10, 1)),
     ],
 )
 def test_the_function_and_the_module_give_the_trained_agents_values(stored, overrides, observation):
