@@ -118,7 +118,12 @@ class Request:
             yield Arm(name, baseline, swept, spec, seeds)
 
     def _parse(self, overrides: Iterable[str]) -> Axes:
-        return parse(overrides, self.layers.loader)
+        axes = parse(overrides, self.layers.loader)
+        for group in ("algo", "env"):
+            if None in axes.get(group, ()):
+                options = ", ".join(self.layers.options(group))
+                raise InputError(f"{group}=null chooses nothing. Choose from {options}.")
+        return axes
 
     def _sweep(self, sweep: dict[str, Any]) -> Axes:
         """Each key has a list of values, or text in Hydra's grammar."""

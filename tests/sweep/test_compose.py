@@ -50,6 +50,7 @@ def test_an_override_reaches_the_settings(typed, key, value):
         ("lr=0.1", "Did you mean algo.lr?"),
         ("wokers=2", "Did you mean workers?"),
         ("env=cartpol", "Did you mean cartpole?"),
+        ("algo=null", "algo=null chooses nothing"),
         ("replay=prioritised", "Did you mean prioritized?"),
         ("experiment=ablations", "Did you mean ablation?"),
         ("experiment=absent.yaml", "No such file"),

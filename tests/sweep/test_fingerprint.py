@@ -1,9 +1,11 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from bench.errors import InputError
 from bench.study import fingerprint as module
+from bench.study import provenance
 from bench.study.fingerprint import fingerprint
 from bench.sweep.compose import spec_for
 
@@ -103,3 +105,9 @@ def test_code_that_changed_after_planning_is_not_run(study, monkeypatch):
 def test_a_class_that_workers_cannot_import_is_refused():
     with pytest.raises(InputError, match="Move the class to a module"):
         fingerprint(spec_for("net._target_=__main__.Net"))
+
+
+def test_an_absent_library_has_no_version_in_the_provenance(monkeypatch):
+    monkeypatch.setattr(provenance, "LIBRARIES", ("numpy", "absent-library"))
+    libraries = provenance.provenance.__wrapped__()["libraries"]
+    assert libraries == {"numpy": np.__version__, "absent-library": None}
