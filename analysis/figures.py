@@ -47,6 +47,12 @@ class Facet:
     arms: list[Arm]
     runs: pd.DataFrame
 
+    def clock_in(self, rows: pd.DataFrame) -> str:
+        """The column of `rows` that counts what these runs' budget does."""
+        if self.runs["clock"].iloc[0] == "step":
+            return "step"
+        return "episode" if "episode" in rows else "episodes_done"
+
 
 def panel(title: str, height: float = 4.0) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
@@ -121,13 +127,11 @@ def curve_plates(
         rows = data[data["run_id"].isin(facet.runs["run_id"])]
         if not np.isfinite(rows[column].astype(float)).any():
             continue
-        x, window = "step", 1
-        if facet.runs["clock"].iloc[0] == "episode":
-            x = "episode" if table == "episodes" else "episodes_done"
+        window = 1
         if table == "episodes" and column != "epsilon":
             window = int(np.clip(facet.runs["episodes"].median() // 25, 1, 100))
         figure, ax = panel(facet.title, 3.7 + 0.12 * len(facet.arms))
-        plots.curve(rows, column, ax, x=x, window=window, per_seed=per_seed)
+        plots.curve(rows, column, ax, x=facet.clock_in(rows), window=window, per_seed=per_seed)
         ax.set_ylabel(ylabel)
         method = BAND
         if per_seed:
@@ -144,10 +148,13 @@ def curve_plates(
         yield Plate(section, f"{name}_{facet.name}", " ".join(notes), figure)
 
 
+def sizes(counts: pd.Series) -> str:
+    return "n = " + " to ".join(map(str, sorted({counts.min(), counts.max()})))
+
+
 def _n(runs: pd.DataFrame) -> str:
     counts = runs.groupby("arm_id").size()
-    span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
-    return f"n = {span}" + (" (one run gets no interval)" if counts.min() == 1 else "")
+    return sizes(counts) + (" (one run gets no interval)" if counts.min() == 1 else "")
 
 
 def _learning(results: Results) -> Iterator[Plate]:
@@ -268,8 +275,9 @@ def _across(results: Results) -> Iterator[Plate]:
     title = ", ".join(results.pooled_envs)
     if len(results.pooled_envs) > 4:
         title = f"{len(results.pooled_envs)} environments"
-    counts = " to ".join(map(str, sorted({table["n"].min(), table["n"].max()})))
-    method = f"95% stratified bootstrap, which is too narrow with few seeds; n = {counts} runs."
+    method = (
+        f"95% stratified bootstrap, which is too narrow with few seeds; {sizes(table['n'])} runs."
+    )
 
     figure, ax = _rows_panel(title, table["arm"])
     plots.intervals(table, "iqm", ax)

@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import matplotlib as mpl
 import pandas as pd
+from fontTools import subset
 
 from analysis import curves, figures, findings, lab, tables
 from analysis.figures import Plate
@@ -19,6 +20,9 @@ from analysis.results import Results
 DPI = 150
 FIGURE_FORMATS, TABLE_FORMATS = ("png", "pdf"), ("csv", "md", "tex")
 MOST_NAMED = 50
+
+# A PDF places each glyph itself, and cutting these tables down to size took a third of a report.
+subset.Options._drop_tables_default += ["GPOS", "GSUB"]
 
 
 def write_report(results: Results, out: Path, title: str, command: str = "") -> list[lab.Diagnosis]:

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import curves, plots
 from analysis.arms import varying
-from analysis.figures import BAND, Facet, Plate, facets, panel
+from analysis.figures import BAND, Facet, Plate, facets, panel, sizes
 from analysis.lab.case import TABULAR
 from analysis.lab.sheet import SECTION, name, one_legend, sheet
 from analysis.results import Results
@@ -99,11 +99,8 @@ def _left_from_a(facet: Facet, episodes: pd.DataFrame) -> Plate:
 
 
 def _curve(ax: Axes, title: str, facet: Facet, rows: pd.DataFrame, column: str) -> None:
-    x = "step"
-    if facet.runs["clock"].iloc[0] == "episode":
-        x = "episode" if "episode" in rows else "episodes_done"
     clipped = rows[column].clip(-plots.LARGEST, plots.LARGEST)  # so that infinity is drawn too
-    plots.curve(rows.assign(**{column: clipped}), column, ax, x=x)
+    plots.curve(rows.assign(**{column: clipped}), column, ax, x=facet.clock_in(rows))
     name(ax, title)
     limit = max(1, curves.BLOWN_UP * facet.runs["value_bound"].max())
     means = [np.asarray(line.get_ydata()) for line in ax.lines if line.get_gid() == "arm"]
@@ -121,4 +118,4 @@ def _has(rows: pd.DataFrame, column: str) -> bool:
 
 def _method(rows: pd.DataFrame) -> str:
     counts = rows.groupby("arm", observed=True)["run_id"].nunique()
-    return f"{BAND}; n = {' to '.join(map(str, sorted({counts.min(), counts.max()})))}."
+    return f"{BAND}; {sizes(counts)}."
