@@ -3,7 +3,8 @@ env:
   name: acrobot
   kind: acrobot
   max_steps: 500
-  bins: [2, 4, 2, 4, 6, 6]
+  # The two angular velocities alone do better than finer tables that also see the angles.
+  bins: [1, 1, 1, 1, 6, 6]
   low: [-1.0, -1.0, -1.0, -1.0, -6.0, -12.0]
   high: [1.0, 1.0, 1.0, 1.0, 6.0, 12.0]
   random_return: -499.0

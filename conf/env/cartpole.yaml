@@ -3,7 +3,8 @@ env:
   name: cartpole
   kind: cartpole
   max_steps: 500
-  bins: [3, 3, 8, 8]
+  # With an even number of bins, a table knows on which side of zero each quantity is.
+  bins: [2, 2, 8, 8]
   low: [-2.4, -2.0, -0.21, -2.0]
   high: [2.4, 2.0, 0.21, 2.0]
   random_return: 22.0

@@ -3,7 +3,7 @@ env:
   name: mountaincar
   kind: mountaincar
   max_steps: 200
-  bins: 20
+  bins: 40
   low: [-1.2, -0.07]
   high: [0.6, 0.07]
   random_return: -200.0

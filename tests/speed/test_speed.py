@@ -22,6 +22,9 @@ def test_tuned_defaults_do_not_leak_into_a_workload(name):
     assert (spec.net.hidden, spec.algo.train_every) == (workload.hidden, workload.train_every)
     assert not (spec.double or spec.dueling or spec.noisy or spec.n_step > 1)
     assert (spec.replay.name, spec.target.name, spec.head.name) == ("on", "on", "scalar")
+    untuned = spec_for("env=gym", "env.id=any", *workload.overrides()[1:])
+    assert spec.algo.model_copy(update={"clip_rewards": False}) == untuned.algo
+    assert (spec.epsilon, spec.net, spec.target) == (untuned.epsilon, untuned.net, untuned.target)
 
 
 def test_the_untuned_shape_has_18_actions():
