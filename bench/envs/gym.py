@@ -14,11 +14,21 @@ from bench.spec import GymEnv
 PROBE_STEPS = 300
 
 
+class QuickDiscrete(gymnasium.spaces.Discrete):
+    """The same answers, ten times sooner. Many environments check their action at every step."""
+
+    def contains(self, x: Any) -> bool:
+        return 0 <= x - int(self.start) < int(self.n) if type(x) is int else super().contains(x)
+
+
 def make_gym(spec: GymEnv, **overrides: Any) -> gymnasium.Env:
-    """Without Gymnasium's time limit, as the loop applies `env.max_steps`."""
+    """Without Gymnasium's time limit or order checks: the loop caps, and resets, each episode."""
     try:
         kwargs = spec.kwargs | overrides
         env = gymnasium.make(spec.id, max_episode_steps=-1, disable_env_checker=True, **kwargs)
+        env = env.env if type(env) is gymnasium.wrappers.OrderEnforcing else env
+        if type(actions := env.action_space) is gymnasium.spaces.Discrete:
+            actions.__class__ = QuickDiscrete
         for wrapper in spec.wrappers:
             arguments = dict(wrapper)
             if "_target_" not in arguments:

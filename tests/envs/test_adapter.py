@@ -4,7 +4,9 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
+from hypothesis import given, strategies
 
+from bench.envs.gym import QuickDiscrete
 from bench.envs.observations import Flattener
 from bench.errors import InputError, NotRestorable, ProtocolError
 from tests.running import finish, register, spec, start, train
@@ -145,3 +147,13 @@ def test_every_environment_that_a_run_makes_is_closed():
 
     train(register(Simulator), "algo=random steps=4 eval.points=2 eval.episodes=1")
     assert {env.is_open for env in made} == {False}
+
+
+@given(
+    strategies.integers(1, 9),
+    strategies.integers(-9, 9),
+    strategies.integers(-20, 20) | strategies.sampled_from([2**70, 1.0, np.int8(1), None, [1]]),
+)
+def test_the_quick_action_check_agrees_with_gymnasiums(n, first, action):
+    expected = spaces.Discrete(n, start=first).contains(action)
+    assert QuickDiscrete(n, start=first).contains(action) == expected
