@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from bench import store
 from bench.study.task import Task
 from bench.sweep.display import console
-from bench.sweep.plan import Plan, count
+from bench.sweep.plan import Plan, PlannedArm, count
 
 
 def list_missing(plan: Plan) -> None:
@@ -24,18 +24,9 @@ def list_missing(plan: Plan) -> None:
 def summarise(plan: Plan, errors: dict[str, str]) -> bool:
     """Returns whether every run is complete."""
     records = {task.run_id: _record(plan.out, task, errors) for task in plan.tasks}
-    numbers = [Column(name, justify="right") for name in ("final return", "lowest", "highest")]
-    names = [Column(name, overflow="fold") for name in ("env", "arm", "runs")]
-    table = Table(*names, *numbers, box=box.SIMPLE_HEAD)
-    for arm in sorted(plan.arms, key=lambda arm: arm.spec.env.name):
-        own = [records[task.run_id] for task in arm.tasks]
-        statuses = Counter(record["status"] for record in own)
-        finals = (record.get("results", {}).get("final_return") for record in own)
-        scores = [score for score in finals if score is not None]
-        figures = [f"{of(scores):.4g}" if scores else "" for of in (fmean, min, max)]
-        runs = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
-        table.add_row(arm.spec.env.name, arm.label, runs, *figures)
-    console().print(table, soft_wrap=False)
+    for env in sorted({arm.spec.env.name for arm in plan.arms}):
+        arms = [arm for arm in plan.arms if arm.spec.env.name == env]
+        console().print(_table(env, arms, records), soft_wrap=False)
     _list_failures(plan, records)
     left = sum(record["status"] not in store.COMPLETE for record in records.values())
     if left:
@@ -43,6 +34,21 @@ def summarise(plan: Plan, errors: dict[str, str]) -> bool:
         print(f"{count(left, 'run')} left, {saved} with a checkpoint saved. Repeat the command.")
     print(f"Report: python -m analysis {shlex.quote(str(plan.out))}")
     return not left
+
+
+def _table(env: str, arms: list[PlannedArm], records: dict[str, dict[str, Any]]) -> Table:
+    numbers = [Column(name, justify="right") for name in ("final return", "lowest", "highest")]
+    names = [Column(name, overflow="fold") for name in (env, "runs")]
+    table = Table(*names, *numbers, box=box.SIMPLE_HEAD, collapse_padding=True)
+    for arm in arms:
+        own = [records[task.run_id] for task in arm.tasks]
+        statuses = Counter(record["status"] for record in own)
+        finals = (record.get("results", {}).get("final_return") for record in own)
+        scores = [score for score in finals if score is not None]
+        figures = [f"{of(scores):.4g}" if scores else "" for of in (fmean, min, max)]
+        runs = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
+        table.add_row(arm.label, runs, *figures)
+    return table
 
 
 def _list_failures(plan: Plan, records: dict[str, dict[str, Any]]) -> None:
