@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable
 
 from speed.table import Table
-from speed.timing import figure, python_seconds
+from speed.timing import command_seconds, figure, python_seconds
 
 
 def room(cells: int, goal: str = "G") -> str:
@@ -44,8 +44,7 @@ PLAYBACK = [
 def commands() -> Table:
     rows = []
     for name, usual, overrides in STUDIES:
-        with tempfile.TemporaryDirectory() as out:  # untimed, as it may have to compile
-            python_seconds("bench", *overrides(usual).split(" "), f"out={out}")
+        command_seconds(overrides(usual).split(" "), cores=1)  # not kept: it may have to compile
         small, large = (study_seconds(overrides(size)) for size in (usual, 10 * usual))
         rows.append(row(name, usual, *zip(small, large, strict=True)))
     with tempfile.TemporaryDirectory() as out:

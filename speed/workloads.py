@@ -38,12 +38,8 @@ class Workload:
             f"epsilon.end={self.epsilon_end}",
             f"epsilon.share={self.epsilon_share}",
             *("epsilon=linear", "algo.lr_decay=0", "algo.gamma=0.99", "algo.updates=1"),
-            *(
-                "algo.reward_scale=1",
-                "algo.adam_eps=1e-8",
-                "net.normalize=off",
-                f"device={self.device}",
-            ),
+            *("algo.reward_scale=1", "algo.adam_eps=1e-8", "net.normalize=off"),
+            f"device={self.device}",
             f"algo.max_grad_norm={self.max_grad_norm or 'null'}",
             f"algo.loss={self.loss}",
         ]

@@ -86,7 +86,6 @@ class Flattener:
         self.frames = self.stacked.reshape(stack, -1)
         self.newest = self.frames[-1]
         ends = np.cumsum([len(sizes_of(leaf)) for _, leaf in self.leaves])
-        self.is_image, self.is_stacked = bool(image_shape), stack > 1
         self.parts = []  # where each leaf is found, its first value, and its view of `newest`
         for (path, leaf), out in zip(self.leaves, np.split(self.newest, ends[:-1]), strict=True):
             if channels_last:
@@ -101,7 +100,7 @@ class Flattener:
         return self.stacked
 
     def push(self, observation: Any) -> np.ndarray:
-        if self.is_stacked:
+        if self.space.stack > 1:
             self.frames[:-1] = self.frames[1:]
         for path, first_value, out in self.parts:
             try:
@@ -111,14 +110,14 @@ class Flattener:
                 value = np.asarray(value)
                 if value.shape != out.shape:
                     raise ValueError(f"it has shape {value.shape}, not {out.shape}")
-                if self.is_image and value.dtype != np.uint8:
+                if self.space.image_shape and value.dtype != np.uint8:
                     raise ValueError(f"it holds {value.dtype}, not uint8")
                 out[...] = value if first_value is None else value - first_value
             except (LookupError, TypeError, ValueError) as error:
                 raise ProtocolError(
                     f"The environment's observation does not fit its space: {error}."
                 ) from error
-        if not self.is_image and (at := first_fault(self.newest, self.sizes)) >= 0:
+        if not self.space.image_shape and (at := first_fault(self.newest, self.sizes)) >= 0:
             allowed = f"one of its {self.sizes[at]} values" if self.sizes[at] else "finite"
             raise ProtocolError(
                 f"Entry {at} of the environment's observation is {self.newest[at]}, "

@@ -6,13 +6,13 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
 from bench import store
 from bench.errors import InputError
 from bench.spec import RunSpec
+from bench.study.provenance import version_of
 
 PACKAGE = Path(__file__).parents[1]
 # Every file counts unless it is named here, so that a new one cannot be missed. The values in
@@ -28,7 +28,7 @@ def fingerprint(spec: RunSpec) -> str:
     unused = (*NEVER_TRAINS, *_unused_by(spec))
     ours = [path for path in PACKAGE.rglob("*.py") if not _name(path).startswith(unused)]
     code = sorted(_digest(path) for path in {*ours, *_users_files(spec)})
-    return store.digest([code, {name: _version(name) for name in _libraries(spec)}])
+    return store.digest([code, {name: version_of(name) for name in _libraries(spec)}])
 
 
 def _name(path: Path) -> str:
@@ -52,9 +52,6 @@ def _libraries(spec: RunSpec) -> Iterator[str]:
         yield from ("gymnasium", "box2d" if spec.env.kind == "gym" else "ale-py")
     if spec.algo.agent == "custom" or (spec.algo.agent == "dqn" and spec.net.backend == "torch"):
         yield "torch"
-
-
-_version = cache(version)
 
 
 def _users_files(spec: RunSpec) -> set[Path]:

@@ -24,11 +24,12 @@ def provenance() -> dict[str, Any]:
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
         "processor": get_host_cpu_name(),
-        "libraries": {name: _version(name) for name in LIBRARIES},
+        "libraries": {name: version_of(name) for name in LIBRARIES},
     }
 
 
-def _version(library: str) -> str | None:
+@cache
+def version_of(library: str) -> str | None:
     """None if it is absent, which must not cost a run that never used it."""
     return next((found.version for found in distributions(name=library)), None)
 
